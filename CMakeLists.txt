@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.25)
+project(stipple VERSION 0.1.0 DESCRIPTION "A sampling profiler for Linux" LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+option(STIPPLE_WERROR "Treat compiler warnings as errors" OFF)
+option(STIPPLE_TESTS "Build the tests" ON)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
+                    $<$<BOOL:${STIPPLE_WERROR}>:-Werror>)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+include(cmake/Dependencies.cmake)
+include(cmake/FormatCatalog.cmake)
+include(cmake/Layers.cmake)
+add_subdirectory(src)
+add_subdirectory(examples)
+add_subdirectory(bench)
+
+if(STIPPLE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,135 @@
+#include "analysis/filter.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace stipple {
+namespace {
+
+// What a function matches. A stack has the marks of all its functions, but kInModule only from its innermost.
+enum Mark : uint8_t { kNamed = 1, kFocused = 2, kIgnored = 4, kInModule = 8 };
+
+template <class Matches>
+bool any_or_empty(const std::vector<std::string>& wanted, Matches matches) {
+  return wanted.empty() || std::ranges::any_of(wanted, matches);
+}
+
+}  // namespace
+
+bool is_function_named(std::string_view name, std::string_view wanted) {
+  return name.starts_with(wanted) && (name.size() == wanted.size() || name[wanted.size()] == '(');
+}
+
+bool is_event_named(std::string_view name, std::string_view wanted) {
+  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
+  const auto same = [&](std::string_view text) { return std::ranges::equal(text, wanted, {}, lower, lower); };
+  return same(name) || same(name.substr(0, name.rfind(':')));
+}
+
+void Filter::PatternCloser::operator()(regex_t* pattern) const {
+  regfree(pattern);
+  delete pattern;
+}
+
+Filter::Pattern Filter::compile(const std::string& text) {
+  if (text.empty()) return nullptr;
+  auto pattern = std::make_unique<regex_t>();
+  if (const int error = regcomp(pattern.get(), text.c_str(), REG_EXTENDED | REG_NOSUB); error != 0) {
+    std::array<char, 128> message{};
+    regerror(error, pattern.get(), message.data(), message.size());
+    throw UsageError("'{}' is not a regular expression: {}", text, message.data());
+  }
+  return Pattern(pattern.release());
+}
+
+Filter::Filter(FilterOptions options, const Profile& profile, SampleSink& next)
+    : options_(std::move(options)),
+      profile_(profile),
+      next_(next),
+      focus_(compile(options_.focus)),
+      ignore_(compile(options_.ignore)),
+      by_stack_(focus_ || ignore_ || !options_.functions.empty() || !options_.modules.empty()),
+      by_time_(options_.from != 0 || options_.until != UINT64_MAX) {}
+
+void Filter::add(const Sample& sample) {
+  if (matches(sample)) next_.add(sample);
+}
+
+bool Filter::matches(const Sample& sample) {
+  if (by_time_) {
+    if (!start_time_) start_time_ = profile_.origin.start_time != 0 ? profile_.origin.start_time : sample.time;
+    saw_time_ = saw_time_ || sample.time != 0;
+    const uint64_t time = sample.time - std::min(sample.time, *start_time_);
+    if (time < options_.from || time >= options_.until) return false;
+  }
+  if (!options_.cpus.empty() && std::ranges::count(options_.cpus, static_cast<int>(sample.cpu)) == 0) return false;
+  return matches_event(sample.event) && matches_thread(sample.thread) && (!by_stack_ || matches_stack(sample.stack));
+}
+
+bool Filter::matches_event(EventId id) {
+  while (events_.size() <= index_of(id)) {
+    const std::string& name = profile_.events()[events_.size()].name;
+    events_.push_back(
+        any_or_empty(options_.events, [&](const std::string& wanted) { return is_event_named(name, wanted); }));
+  }
+  return events_[index_of(id)];
+}
+
+bool Filter::matches_thread(ThreadId id) {
+  const auto among = [](const std::vector<std::string>& list, const std::string& name, int32_t number) {
+    return any_or_empty(
+        list, [&](const std::string& wanted) { return wanted == name || parse_number<int32_t>(wanted) == number; });
+  };
+  while (threads_.size() <= index_of(id)) {
+    const Thread& thread = profile_.threads()[threads_.size()];
+    threads_.push_back(among(options_.threads, thread.name, thread.tid) &&
+                       among(options_.processes, thread.process_name, thread.pid));
+  }
+  return threads_[index_of(id)];
+}
+
+uint8_t Filter::marks_of(const Function& function) const {
+  const Module& module = profile_[function.module];
+  const auto found = [&](const Pattern& pattern) {
+    return pattern && regexec(pattern.get(), function.name.c_str(), 0, nullptr, 0) == 0;
+  };
+  const auto is_named = [&](const std::string& wanted) { return is_function_named(function.name, wanted); };
+  const auto is_module = [&](const std::string& wanted) { return wanted == module.name() || wanted == module.path; };
+  return (std::ranges::any_of(options_.functions, is_named) ? kNamed : 0) | (found(focus_) ? kFocused : 0) |
+         (found(ignore_) ? kIgnored : 0) | (std::ranges::any_of(options_.modules, is_module) ? kInModule : 0);
+}
+
+bool Filter::matches_stack(StackId stack) {
+  while (function_marks_.size() < profile_.functions().size()) {
+    function_marks_.push_back(marks_of(profile_.functions()[function_marks_.size()]));
+  }
+  if (stack_marks_.empty()) stack_marks_.push_back(0);
+  while (stack_marks_.size() <= index_of(stack)) {
+    const Stack& row = profile_.stacks()[stack_marks_.size()];
+    const uint8_t own = function_marks_[index_of(profile_[row.frame].function)];
+    stack_marks_.push_back(static_cast<uint8_t>((stack_marks_[index_of(row.callers)] & ~kInModule) | own));
+  }
+  const int needed =
+      (options_.functions.empty() ? 0 : kNamed) | (focus_ ? kFocused : 0) | (options_.modules.empty() ? 0 : kInModule);
+  return (stack_marks_[index_of(stack)] & (needed | kIgnored)) == needed;
+}
+
+void Filter::check() const {
+  if (start_time_ && !saw_time_)
+    throw Error("this profile has no timestamps, so --time cannot choose among its samples");
+  for (const std::string& wanted : options_.events) {
+    if (std::ranges::any_of(profile_.events(),
+                            [&](const Event& event) { return is_event_named(event.name, wanted); })) {
+      continue;
+    }
+    std::string known;
+    for (const Event& event : profile_.events()) known += (known.empty() ? "" : ", ") + event.name;
+    throw Error("this profile has no event '{}'; it has {}", wanted, known);
+  }
+}
+
+}  // namespace stipple

@@ -1,0 +1,73 @@
+// Chooses samples. Within one list any entry may match, and every list that is not empty must.
+#pragma once
+
+#include <regex.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/sample.h"
+
+namespace stipple {
+
+struct FilterOptions {
+  std::vector<std::string> events;
+  std::vector<std::string> processes;  // Names or ids.
+  std::vector<std::string> threads;
+  std::vector<int> cpus;
+  std::vector<std::string> modules;    // That the sample was taken in: names or paths.
+  std::vector<std::string> functions;  // Anywhere on the stack.
+  std::string focus;                   // A pattern that some function on the stack matches.
+  std::string ignore;                  // A pattern that none matches.
+  // Nanoseconds from the start of the profile.
+  uint64_t from = 0;
+  uint64_t until = UINT64_MAX;
+};
+
+// Whether `wanted` is `name`, with or without its parameter list.
+bool is_function_named(std::string_view name, std::string_view wanted);
+// Whether `wanted` is `name` in any letter case, with or without its modifiers.
+bool is_event_named(std::string_view name, std::string_view wanted);
+
+// Passes on the samples that match. Each stack, thread and event is judged once.
+class Filter final : public SampleSink {
+ public:
+  Filter(FilterOptions options, const Profile& profile, SampleSink& next);
+
+  void add(const Sample& sample) override;
+  // Throws if the options name an event that the profile lacks, or ask for times that it does not have.
+  void check() const;
+
+ private:
+  struct PatternCloser {
+    void operator()(regex_t* pattern) const;
+  };
+  using Pattern = std::unique_ptr<regex_t, PatternCloser>;
+
+  static Pattern compile(const std::string& text);
+  bool matches(const Sample& sample);
+  bool matches_stack(StackId stack);
+  bool matches_thread(ThreadId id);
+  bool matches_event(EventId id);
+  uint8_t marks_of(const Function& function) const;
+
+  FilterOptions options_;
+  const Profile& profile_;
+  SampleSink& next_;
+  Pattern focus_;
+  Pattern ignore_;
+  bool by_stack_;
+  bool by_time_;
+  std::optional<uint64_t> start_time_;
+  bool saw_time_ = false;
+  std::vector<uint8_t> function_marks_;
+  std::vector<uint8_t> stack_marks_;
+  std::vector<bool> threads_;
+  std::vector<bool> events_;
+};
+
+}  // namespace stipple

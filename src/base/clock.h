@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <ctime>
+
+namespace stipple {
+
+// Times and durations are nanoseconds throughout.
+constexpr uint64_t kMillisecond = 1'000'000;
+constexpr uint64_t kSecond = 1'000'000'000;
+
+inline uint64_t now(clockid_t clock = CLOCK_MONOTONIC) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return time.tv_sec * kSecond + time.tv_nsec;
+}
+
+constexpr double to_seconds(uint64_t nanoseconds) { return static_cast<double>(nanoseconds) / kSecond; }
+
+}  // namespace stipple

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <iterator>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/bytes.h"
+#include "base/file.h"
+
+namespace stipple {
+
+// Buffered writing to a file or to standard output. A failed write throws, and names the file.
+// What is still buffered at destruction is dropped, so callers end with flush().
+class Output {
+ public:
+  static Output standard_output();
+  // Creates `path`, readable by its owner alone; "-" is standard output. A file that is already there is kept as
+  // `path`.old. Neither name is touched before the first flush, so a run that fails early changes nothing.
+  static Output create(const std::string& path);
+
+  Output(Output&& other) noexcept = default;
+  ~Output();
+
+  void write(std::string_view text) {
+    buffer_ += text;
+    flush_if_full();
+  }
+  void write(Bytes bytes) { write(as_text(bytes)); }
+  template <class... Args>
+  void print(fmt::format_string<Args...> format, Args&&... args) {
+    fmt::format_to(std::back_inserter(buffer_), format, std::forward<Args>(args)...);
+    flush_if_full();
+  }
+  void flush();
+
+  // The bytes given so far.
+  uint64_t size() const { return flushed_ + buffer_.size(); }
+  int descriptor() const { return file_.get(); }
+
+ private:
+  static constexpr size_t kBufferSize = 64 * 1024;
+
+  // A file under a temporary name, and the name that it will get.
+  struct Draft {
+    std::string path;
+    std::string destination;
+  };
+
+  Output(Descriptor file, std::string name);
+  void publish();
+  void flush_if_full() {
+    if (buffer_.size() >= kBufferSize) flush();
+  }
+
+  Descriptor file_;
+  std::string name_;
+  std::unique_ptr<Draft> draft_;
+  std::string buffer_;
+  uint64_t flushed_ = 0;
+};
+
+}  // namespace stipple

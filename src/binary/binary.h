@@ -1,0 +1,32 @@
+// A program or library together with its separate debug file. Nothing is read before it is asked for.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "binary/debug_file.h"
+#include "binary/elf_file.h"
+#include "binary/symbol_table.h"
+
+namespace stipple {
+
+class Binary {
+ public:
+  // `path` is where the file was mapped from.
+  Binary(std::unique_ptr<ElfFile> file, std::string path, DebugSearch search);
+
+  const ElfFile& file() const { return *file_; }
+  // Null if there is none.
+  const ElfFile* debug_file();
+  std::optional<Symbol> find_symbol(LinkAddress address);
+
+ private:
+  std::unique_ptr<ElfFile> file_;
+  std::string path_;
+  DebugSearch search_;
+  std::optional<std::unique_ptr<ElfFile>> debug_file_;
+  std::optional<SymbolTable> symbols_;
+};
+
+}  // namespace stipple

@@ -1,0 +1,135 @@
+#include "capture/cgroup.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdlib>
+#include <filesystem>
+#include <thread>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace stipple {
+namespace {
+
+constexpr std::string_view kJobPrefix = "stipple-job-";
+constexpr int kRemovalAttempts = 100;
+
+bool lists_perf_event(std::string_view list) { return std::ranges::count(split(list, ','), "perf_event") > 0; }
+
+// `directory` and all cgroups below it, children first.
+std::vector<std::string> cgroups_under(const std::string& directory) {
+  std::vector<std::string> found{directory};
+  std::error_code error;
+  for (std::filesystem::recursive_directory_iterator entry(directory, error), end; !error && entry != end;
+       entry.increment(error)) {
+    if (entry->is_directory(error)) found.push_back(entry->path());
+  }
+  std::reverse(found.begin(), found.end());
+  return found;
+}
+
+bool remove_cgroup(const std::string& directory) {
+  if (rmdir(directory.c_str()) == 0) return true;
+  for (const std::string& cgroup : cgroups_under(directory)) rmdir(cgroup.c_str());
+  return access(directory.c_str(), F_OK) != 0;
+}
+
+void remove_abandoned_jobs(const std::string& parent) {
+  for (const std::string& name : list_directory(parent)) {
+    if (!name.starts_with(kJobPrefix)) continue;
+    const std::string directory = fmt::format("{}/{}", parent, name);
+    const Descriptor job = open_cgroup(directory);
+    if (job && flock(job.get(), LOCK_EX | LOCK_NB) == 0) remove_cgroup(directory);
+  }
+}
+
+}  // namespace
+
+std::optional<CgroupHierarchy> CgroupHierarchy::parse(std::string_view mounts, std::string_view memberships) {
+  std::optional<std::string_view> own;
+  bool version_one = false;
+  for (const std::string_view line : split(memberships, '\n')) {
+    const std::string_view rest = line.substr(line.find(':') + 1);
+    const std::string_view controllers = rest.substr(0, rest.find(':'));
+    if (version_one || (!controllers.empty() && !lists_perf_event(controllers))) continue;
+    version_one = !controllers.empty();
+    own = rest.substr(rest.find(':') + 1);
+  }
+  for (const std::string_view line : split(mounts, '\n')) {
+    // The fourth field is the part of the hierarchy that is mounted; the last three are type, source and options.
+    const auto fields = split(line, ' ');
+    if (!own || fields.size() < 10 || fields.end()[-3] != (version_one ? "cgroup" : "cgroup2")) continue;
+    if (version_one && !lists_perf_event(fields.back())) continue;
+    const std::string_view root = fields[3] == "/" ? "" : fields[3];
+    const std::string_view below = own->substr(std::min(root.size(), own->size()));
+    if (!own->starts_with(root) || (!below.empty() && below[0] != '/') || below.starts_with("/..")) continue;
+    return CgroupHierarchy{std::string(fields[4]), fmt::format("{}{}", fields[4], below == "/" ? "" : below)};
+  }
+  return std::nullopt;
+}
+
+std::optional<CgroupHierarchy> CgroupHierarchy::find() {
+  return parse(read_file("/proc/self/mountinfo").value_or(""), read_file("/proc/self/cgroup").value_or(""));
+}
+
+std::string find_cgroup(const std::string& name) {
+  const auto hierarchy = CgroupHierarchy::find();
+  if (!hierarchy) throw Error("no cgroup hierarchy with perf events is mounted");
+  std::string directory = name.starts_with(hierarchy->mount_point) ? name : hierarchy->mount_point + "/" + name;
+  if (access((directory + "/cgroup.procs").c_str(), F_OK) != 0) {
+    throw Error("there is no cgroup '{}' under {}", name, hierarchy->mount_point);
+  }
+  return directory;
+}
+
+Descriptor open_cgroup(const std::string& directory) {
+  return Descriptor(open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+}
+
+std::vector<int32_t> processes_in_cgroup(const std::string& directory) {
+  std::vector<int32_t> pids;
+  for (const std::string& cgroup : cgroups_under(directory)) {
+    const std::string list = read_file(cgroup + "/cgroup.procs").value_or("");
+    for (const std::string_view line : split(list, '\n')) {
+      // Processes of other PID namespaces show as 0.
+      if (const int32_t pid = parse_number<int32_t>(line).value_or(0); pid > 0) pids.push_back(pid);
+    }
+  }
+  return pids;
+}
+
+std::unique_ptr<JobCgroup> JobCgroup::create() {
+  const auto hierarchy = CgroupHierarchy::find();
+  if (!hierarchy) return nullptr;
+  // Keeps two recorders that start together from taking each other's new cgroup for an abandoned one.
+  const Descriptor parent = open_cgroup(hierarchy->own_directory);
+  if (flock(parent.get(), LOCK_EX | LOCK_NB) == 0) remove_abandoned_jobs(hierarchy->own_directory);
+  flock(parent.get(), LOCK_SH);
+
+  std::string directory = fmt::format("{}/{}XXXXXX", hierarchy->own_directory, kJobPrefix);
+  if (mkdtemp(directory.data()) == nullptr) return nullptr;
+  auto job = std::make_unique<JobCgroup>(directory);
+  job->descriptor_ = open_cgroup(directory);
+  // A job that drops its privileges must still be able to read about its cgroup.
+  if (flock(job->descriptor(), LOCK_EX | LOCK_NB) != 0 || fchmod(job->descriptor(), 0755) != 0) return nullptr;
+  return job;
+}
+
+bool JobCgroup::add(int32_t pid) { return write_control_file(directory_ + "/cgroup.procs", std::to_string(pid)); }
+
+JobCgroup::~JobCgroup() {
+  const std::string parent = directory_.substr(0, directory_.rfind('/')) + "/cgroup.procs";
+  // Processes may fork while they are being moved, and one that is exiting holds on for a moment.
+  for (int attempt = 0; attempt < kRemovalAttempts && !remove_cgroup(directory_); ++attempt) {
+    for (const int32_t pid : processes_in_cgroup(directory_)) write_control_file(parent, std::to_string(pid));
+    if (attempt > 0) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+}
+
+}  // namespace stipple

@@ -1,0 +1,53 @@
+// Cgroups in the hierarchy that perf events use: version 1's perf_event controller if it is mounted, else version 2.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/file.h"
+
+namespace stipple {
+
+struct CgroupHierarchy {
+  std::string mount_point;
+  std::string own_directory;  // This process's cgroup.
+
+  // From the texts of /proc/self/mountinfo and /proc/self/cgroup.
+  static std::optional<CgroupHierarchy> parse(std::string_view mounts, std::string_view memberships);
+  static std::optional<CgroupHierarchy> find();
+};
+
+// The directory of a cgroup that is given by its path in the hierarchy or in the file system. Throws if there is none.
+std::string find_cgroup(const std::string& name);
+Descriptor open_cgroup(const std::string& directory);
+// Its processes and those of the cgroups below it.
+std::vector<int32_t> processes_in_cgroup(const std::string& directory);
+
+// A cgroup for one command. An event that is inherited starts each process on a full period, and so never samples a
+// short one; events on a cgroup run on from one process to the next.
+//
+// It lies below this process's own cgroup and enables no controller, so every limit stays in force.
+class JobCgroup {
+ public:
+  // Null if it cannot be made. It also removes those that killed recorders left behind, once they are empty.
+  static std::unique_ptr<JobCgroup> create();
+
+  explicit JobCgroup(std::string directory) : directory_(std::move(directory)) {}
+  JobCgroup(const JobCgroup&) = delete;
+  JobCgroup& operator=(const JobCgroup&) = delete;
+  // Moves any process that is still in it back to where it would have been, and removes it.
+  ~JobCgroup();
+
+  bool add(int32_t pid);
+  int descriptor() const { return descriptor_.get(); }
+
+ private:
+  std::string directory_;
+  Descriptor descriptor_;  // Holds the lock that tells other recorders that it is in use.
+};
+
+}  // namespace stipple

@@ -1,0 +1,93 @@
+#include "capture/procfs.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+
+namespace stipple {
+namespace {
+
+constexpr int kMostCpus = 1 << 16;
+
+std::vector<int32_t> list_numbered(const std::string& directory) {
+  std::vector<int32_t> numbers;
+  for (const std::string& name : list_directory(directory)) {
+    if (const auto number = parse_number<int32_t>(name)) numbers.push_back(*number);
+  }
+  return numbers;
+}
+
+}  // namespace
+
+std::vector<int> parse_cpu_list(std::string_view text) {
+  std::vector<int> cpus;
+  for (const std::string_view range : split(trim(text), ',')) {
+    const size_t dash = range.find('-');
+    const auto first = parse_number<int>(range.substr(0, dash));
+    const auto last = dash == std::string_view::npos ? first : parse_number<int>(range.substr(dash + 1));
+    if (!first || !last || *first > *last || *last >= kMostCpus) {
+      cpus.clear();
+      break;
+    }
+    for (int cpu = *first; cpu <= *last; ++cpu) cpus.push_back(cpu);
+  }
+  if (cpus.empty()) throw UsageError("'{}' is not a list of CPUs such as 0-3,8", text);
+  return cpus;
+}
+
+std::vector<int> online_cpus() {
+  const auto list = read_file("/sys/devices/system/cpu/online");
+  if (!list) throw Error("cannot read /sys/devices/system/cpu/online: {}; mount sysfs", describe_errno());
+  return parse_cpu_list(*list);
+}
+
+std::vector<int32_t> list_processes() { return list_numbered("/proc"); }
+
+std::vector<int32_t> list_threads(int32_t pid) { return list_numbered(fmt::format("/proc/{}/task", pid)); }
+
+std::optional<int32_t> process_of(int32_t tid) {
+  const std::string status = read_file(fmt::format("/proc/{}/status", tid)).value_or("");
+  for (std::string_view line : split(status, '\n')) {
+    if (take_word(line) == "Tgid:") return parse_number<int32_t>(line);
+  }
+  return std::nullopt;
+}
+
+std::string thread_name(int32_t tid) {
+  std::string name = read_file(fmt::format("/proc/{}/comm", tid)).value_or("");
+  if (!name.empty()) name.pop_back();
+  return name;
+}
+
+void parse_maps(int32_t pid, std::string_view maps, RawSink& sink) {
+  const auto number = [](std::string_view text, int base) { return parse_number<uint64_t>(text, base).value_or(0); };
+  for (std::string_view line : split(maps, '\n')) {
+    const std::string_view range = take_word(line);
+    if (take_word(line).find('x') == std::string_view::npos) continue;
+    const uint64_t start = number(range.substr(0, range.find('-')), 16);
+    const uint64_t end = number(range.substr(range.find('-') + 1), 16);
+    const FileOffset offset(number(take_word(line), 16));
+    take_word(line);
+    const uint64_t inode = number(take_word(line), 10);
+    sink.on_map({.pid = pid,
+                 .start = RuntimeAddress(start),
+                 .length = end - start,
+                 .offset = offset,
+                 .path = line.empty() ? "//anon" : line,
+                 .inode = inode});
+  }
+}
+
+void describe_process(int32_t pid, RawSink& sink) {
+  std::string maps;
+  for (const int32_t tid : list_threads(pid)) {
+    sink.on_name({.pid = pid, .tid = tid, .name = thread_name(tid)});
+    // A main thread that has ended shows no maps, though the others run on.
+    if (maps.empty()) maps = read_file(fmt::format("/proc/{}/maps", tid)).value_or("");
+  }
+  parse_maps(pid, maps, sink);
+}
+
+}  // namespace stipple

@@ -1,0 +1,29 @@
+// What /proc and /sys say about CPUs and running processes. A process may end at any moment, and then has nothing.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/raw_events.h"
+
+namespace stipple {
+
+// A list such as "0-3,8". Throws UsageError for anything else.
+std::vector<int> parse_cpu_list(std::string_view text);
+std::vector<int> online_cpus();
+
+std::vector<int32_t> list_processes();
+std::vector<int32_t> list_threads(int32_t pid);
+// The process that a thread belongs to.
+std::optional<int32_t> process_of(int32_t tid);
+std::string thread_name(int32_t tid);
+
+// Tells `sink` of the code in a text in the form of /proc/PID/maps.
+void parse_maps(int32_t pid, std::string_view maps, RawSink& sink);
+// Tells `sink` of the threads and the code that a process has now.
+void describe_process(int32_t pid, RawSink& sink);
+
+}  // namespace stipple

@@ -1,0 +1,71 @@
+#include "capture/ring.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "capture/sample_fields.h"
+
+namespace stipple {
+namespace {
+
+// More than all the fields before the stack take, with the longest kernel callchain that is asked for.
+constexpr size_t kLargestHead = 4096;
+
+void store_word(uint8_t* place, uint64_t value) { std::memcpy(place, &value, sizeof value); }
+
+}  // namespace
+
+RecordHeader Ring::header_at(uint64_t position) const {
+  ByteReader word = word_at(position);
+  return RecordHeader::read(word);
+}
+
+uint64_t Ring::time_at(uint64_t position) const {
+  // In a sample it follows the identifier, the address and the thread; elsewhere the CPU and the identifier follow it.
+  const RecordHeader header = header_at(position);
+  return word_at(position + (header.type == PERF_RECORD_SAMPLE ? 32 : header.size - 24)).u64();
+}
+
+uint64_t Ring::refresh() {
+  const uint64_t head = __atomic_load_n(&control_->data_head, __ATOMIC_ACQUIRE);
+  for (; head_ < head; head_ += header_at(head_).size) latest_time_ = std::max(latest_time_, time_at(head_));
+  return latest_time_;
+}
+
+void Ring::pop() {
+  tail_ += header().size;
+  __atomic_store_n(&control_->data_tail, tail_, __ATOMIC_RELEASE);
+}
+
+void Ring::copy_bytes(uint64_t offset, size_t size, uint8_t* out) const {
+  const size_t start = (tail_ + offset) & (data_.size() - 1);
+  const size_t before_wrap = std::min(size, data_.size() - start);
+  std::memcpy(out, &data_[start], before_wrap);
+  std::memcpy(out + before_wrap, data_.data(), size - before_wrap);
+}
+
+size_t Ring::copy(const RecordLayouts& layouts, uint8_t* out) const {
+  const RecordHeader record = header();
+  const RecordLayout* layout = record.type == PERF_RECORD_SAMPLE ? &layouts.by_id(word_at(tail_ + 8).u64()) : nullptr;
+  if (layout == nullptr || !layout->has(PERF_SAMPLE_STACK_USER) || record.size <= kLargestHead) {
+    copy_bytes(0, record.size, out);
+    return record.size;
+  }
+  copy_bytes(0, kLargestHead, out);
+  ByteReader head = ByteReader({out, kLargestHead}, std::endian::native).at(kRecordHeaderSize);
+  SampleFields().read_head(head, *layout);
+  const uint64_t room = head.u64();
+  const size_t stack = head.position();
+  const uint64_t filled = room == 0 ? 0 : word_at(tail_ + stack + room).u64();
+  // A spare word still tells the decoder that the kernel stopped short of the window's end.
+  const uint64_t kept = std::min(room, filled / 8 * 8 + 8);
+  if (stack + kept > kLargestHead) copy_bytes(kLargestHead, stack + kept - kLargestHead, out + kLargestHead);
+  copy_bytes(stack + room, record.size - stack - room, out + stack + kept);
+
+  const auto size = static_cast<uint16_t>(record.size - (room - kept));
+  store_word(out + stack - 8, kept);
+  std::memcpy(out + offsetof(perf_event_header, size), &size, sizeof size);
+  return size;
+}
+
+}  // namespace stipple

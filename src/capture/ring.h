@@ -1,0 +1,50 @@
+// The buffer that the kernel fills for one CPU. The kernel moves the head, and the draining thread the tail.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "base/bytes.h"
+#include "capture/record_layout.h"
+
+namespace stipple {
+
+// Every live event has these fields, so that a record's identity and time are in known places.
+constexpr uint64_t kLiveFields =
+    PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
+
+class Ring {
+ public:
+  // `data` has a power of two for its size.
+  Ring(perf_event_mmap_page& control, Bytes data) : control_(&control), data_(data), tail_(control.data_tail) {}
+
+  // Takes in what the kernel has written since the last call, and returns the latest time seen so far.
+  uint64_t refresh();
+  bool empty() const { return tail_ == head_; }
+
+  // Of the oldest record:
+  RecordHeader header() const { return header_at(tail_); }
+  uint64_t time() const { return time_at(tail_); }
+  // Copies it to `out`, which has room for header().size bytes, and returns the size of the copy. A sample has room
+  // for the whole stack window, and the copy keeps only the part that the kernel filled.
+  size_t copy(const RecordLayouts& layouts, uint8_t* out) const;
+  // Hands its room back to the kernel.
+  void pop();
+
+ private:
+  // Records are aligned, so no word wraps.
+  ByteReader word_at(uint64_t position) const {
+    return ByteReader(data_.subspan(position & (data_.size() - 1), 8), std::endian::native);
+  }
+  RecordHeader header_at(uint64_t position) const;
+  uint64_t time_at(uint64_t position) const;
+  void copy_bytes(uint64_t offset, size_t size, uint8_t* out) const;
+
+  perf_event_mmap_page* control_;
+  Bytes data_;
+  uint64_t tail_;
+  uint64_t head_ = tail_;
+  uint64_t latest_time_ = 0;
+};
+
+}  // namespace stipple

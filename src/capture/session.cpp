@@ -1,0 +1,188 @@
+#include "capture/session.h"
+
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "capture/procfs.h"
+#include "capture/ring_merge.h"
+
+namespace stipple {
+namespace {
+
+// Every general register and the program counter, in perf's numbers: unwind rules may name any of them.
+#if defined(__x86_64__)
+constexpr uint64_t kUserRegisters = 0xff01ff;
+#elif defined(__aarch64__)
+constexpr uint64_t kUserRegisters = 0x1ffffffff;
+#else
+constexpr uint64_t kUserRegisters = 1;
+#endif
+
+constexpr int64_t kLongestKernelChain = 256;
+constexpr size_t kSmallestRing = 32 << 10;
+
+[[noreturn]] void fail_to_open(const std::string& event, const Scope& scope) {
+  if (errno == EMFILE) {
+    throw Error("too many open files: each thread takes one for each CPU; raise 'ulimit -Hn', or record its cgroup");
+  }
+  if ((errno == EACCES || errno == EPERM) && scope.tid >= 0) {
+    throw Error("no permission to profile {}: it is another user's, or not dumpable; run as root", scope.tid);
+  }
+  throw Error("the kernel refuses to open {}: {}", event, describe_errno());
+}
+
+}  // namespace
+
+Session::Session(std::vector<PlannedEvent> plan, const KernelSupport& support)
+    : plan_(std::move(plan)), support_(support) {
+  const std::vector<int> cpus = online_cpus();
+  uint64_t rate = 0;
+  for (const PlannedEvent& event : plan_) rate += event.expected_rate();
+  // What a user may lock depends on two limits and on their other recordings, so the kernel is asked until it agrees.
+  for (sizes_ = RingSizes::wanted(rate, cpus.size()); !map_rings(cpus);
+       sizes_ = RingSizes::within(sizes_.ring / 2, rate)) {
+    if (sizes_.ring <= kSmallestRing) {
+      throw Error("no locked memory is left for the sample buffers; end other recordings, or raise 'ulimit -l'");
+    }
+  }
+
+  const int64_t longest_chain = read_number("/proc/sys/kernel/perf_event_max_stack").value_or(PERF_MAX_STACK_DEPTH);
+  for (size_t i = 0; i < plan_.size(); ++i) {
+    perf_event_attr& attribute = plan_[i].attribute;
+    attribute.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    // With a fixed period, this field would make the kernel sample every occurrence of a software event.
+    if (attribute.freq) attribute.sample_type |= PERF_SAMPLE_PERIOD;
+    attribute.sample_regs_user = kUserRegisters;
+    attribute.sample_stack_user = sizes_.window;
+    if (!attribute.exclude_kernel) {
+      attribute.sample_type |= PERF_SAMPLE_CALLCHAIN;
+      attribute.exclude_callchain_user = 1;
+      attribute.sample_max_stack = static_cast<uint16_t>(std::min(longest_chain, kLongestKernelChain));
+    }
+    layouts_.add(RecordLayout::of(attribute_for(i), static_cast<EventId>(i)));
+  }
+  layouts_.add(RecordLayout::of(attribute_for(plan_.size()), EventId{}));
+}
+
+// Each ring belongs to an idle event on this process, so that it outlives every target.
+bool Session::map_rings(const std::vector<int>& cpus) {
+  buffers_.clear();
+  perf_event_attr attribute = dummy_attribute();
+  attribute.watermark = 1;
+  attribute.wakeup_watermark = sizes_.watermark;
+  const size_t page = getpagesize();
+  for (const int cpu : cpus) {
+    Descriptor owner = open_perf_event(attribute, 0, cpu);
+    if (!owner) fail_to_open("a sample buffer", {});
+    MappedMemory memory(page + sizes_.ring, PROT_READ | PROT_WRITE, MAP_SHARED, owner.get());
+    if (!memory) return false;
+    buffers_.push_back({cpu, std::move(owner), std::move(memory)});
+  }
+  for (const Buffer& buffer : buffers_) {
+    const auto memory = buffer.memory.bytes();
+    rings_.emplace_back(*reinterpret_cast<perf_event_mmap_page*>(memory.data()), memory.subspan(page));
+  }
+  return true;
+}
+
+perf_event_attr Session::attribute_for(size_t layout) const {
+  perf_event_attr attribute = layout < plan_.size() ? plan_[layout].attribute : dummy_attribute();
+  attribute.sample_type |= kLiveFields;
+  attribute.sample_id_all = 1;
+  attribute.disabled = 1;
+  attribute.use_clockid = 1;
+  attribute.clockid = dummy_attribute().clockid;
+  attribute.read_format = support_.counts_lost ? PERF_FORMAT_LOST : 0;
+  return attribute;
+}
+
+bool Session::open_one(size_t layout, bool tracking, const Scope& scope, const Buffer& buffer) {
+  const bool samples = layout < plan_.size();
+  perf_event_attr attribute = attribute_for(layout);
+  attribute.inherit = scope.with_descendants;
+  attribute.enable_on_exec = scope.from_exec;
+  if (tracking) {
+    attribute.mmap = attribute.mmap2 = attribute.comm = attribute.comm_exec = attribute.task = 1;
+    attribute.build_id = support_.has_build_ids;
+  }
+  Descriptor descriptor = scope.cgroup >= 0 ? open_perf_event(attribute, scope.cgroup, buffer.cpu, PERF_FLAG_PID_CGROUP)
+                                            : open_perf_event(attribute, scope.tid, buffer.cpu);
+  if (!descriptor && errno == ESRCH) return false;
+  uint64_t id = 0;
+  if (!descriptor || ioctl(descriptor.get(), PERF_EVENT_IOC_SET_OUTPUT, buffer.owner.get()) != 0 ||
+      ioctl(descriptor.get(), PERF_EVENT_IOC_ID, &id) != 0) {
+    fail_to_open(samples ? plan_[layout].event.name : "the event that tracks processes", scope);
+  }
+  layouts_.add_id(id, layout);
+  const bool counts = samples && !scope.may_be_duplicate;
+  events_.push_back({std::move(descriptor), counts ? std::optional(layout) : std::nullopt, scope.from_exec});
+  return true;
+}
+
+bool Session::open(const Scope& scope) {
+  if (scope.may_be_duplicate && scope.sampled && !duplicates_) duplicates_.emplace();
+  const size_t first = events_.size();
+  for (const Buffer& buffer : buffers_) {
+    const bool sampled = scope.sampled && (scope.cpus.empty() || std::ranges::count(scope.cpus, buffer.cpu) > 0);
+    // Code is mapped on any CPU, also on those that are not sampled.
+    if (!sampled && scope.tracked && !open_one(plan_.size(), true, scope, buffer)) return false;
+    for (size_t i = 0; sampled && i < plan_.size(); ++i) {
+      if (!open_one(i, scope.tracked && i == 0, scope, buffer)) return false;
+    }
+  }
+  if (scope.sampled && scope.tid >= 0) watched_.push_back(events_[first].descriptor.get());
+  return true;
+}
+
+void Session::start() {
+  for (const OpenEvent& event : events_) {
+    if (!event.from_exec) ioctl(event.descriptor.get(), PERF_EVENT_IOC_ENABLE, 0);
+  }
+}
+
+void Session::stop() {
+  for (const OpenEvent& event : events_) ioctl(event.descriptor.get(), PERF_EVENT_IOC_DISABLE, 0);
+  stopped_ = true;
+}
+
+bool Session::wait(int other, uint64_t timeout) {
+  // An event hangs up when its thread has ended. Watching one at a time finds the moment when all have.
+  polled_ = {{other, POLLIN, 0}, {next_watched_ < watched_.size() ? watched_[next_watched_] : -1, POLLIN, 0}};
+  for (const Buffer& buffer : buffers_) polled_.push_back({buffer.owner.get(), POLLIN, 0});
+  const timespec limit{static_cast<time_t>(timeout / kSecond), static_cast<long>(timeout % kSecond)};
+  ppoll(polled_.data(), polled_.size(), &limit, nullptr);
+  if ((polled_[1].revents & POLLHUP) != 0) ++next_watched_;
+  return polled_[0].revents != 0;
+}
+
+bool Session::drain(RecordQueue& queue) {
+  bool had_room = true;
+  merge_rings(rings_, stopped_, [&](const Ring& ring) {
+    uint8_t* room = queue.reserve(ring.header().size);
+    had_room = room != nullptr;
+    if (!had_room) return false;
+    const size_t size = ring.copy(layouts_, room);
+    if (!duplicates_ || duplicates_->keep({room, size}, layouts_)) queue.commit(size);
+    return true;
+  });
+  return had_room;
+}
+
+Session::Totals Session::read_totals() const {
+  Totals totals{.counts = std::vector<uint64_t>(plan_.size())};
+  for (const OpenEvent& event : events_) {
+    std::array<uint64_t, 2> values{};
+    if (read(event.descriptor.get(), values.data(), sizeof values) < 0) continue;
+    if (event.counts_toward) totals.counts[*event.counts_toward] += values[0];
+    totals.lost += values[1];
+  }
+  return totals;
+}
+
+}  // namespace stipple

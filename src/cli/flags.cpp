@@ -1,0 +1,119 @@
+#include "cli/flags.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/text.h"
+
+namespace stipple {
+namespace {
+
+// Adds the command to the usage line, where CLI11 knows of none.
+class HelpFormatter final : public CLI::Formatter {
+ public:
+  std::string make_usage(const CLI::App* app, std::string name) const override {
+    std::string usage = CLI::Formatter::make_usage(app, std::move(name));
+    return app->get_prefix_command() ? usage.insert(usage.find_last_not_of('\n') + 1, " [--] [COMMAND...]") : usage;
+  }
+};
+
+}  // namespace
+
+Flags::Flags(const std::string& command, const std::string& description, const std::string& examples)
+    : app_(std::make_unique<CLI::App>(description, "stipple " + command)) {
+  app_->formatter(std::make_shared<HelpFormatter>());
+  if (!examples.empty()) app_->footer("Examples:\n" + examples);
+}
+
+Flags::~Flags() = default;
+
+void Flags::flag(const std::string& names, bool& variable, const std::string& help) {
+  app_->add_flag(names, variable, help)->group(group_);
+}
+
+void Flags::option(const std::string& names, const std::string& value, Handler handler, const std::string& help) {
+  app_->add_option_function<std::string>(names, std::move(handler), help)
+      ->type_name(value)
+      ->trigger_on_parse()
+      ->group(group_);
+}
+
+void Flags::text(const std::string& names, const std::string& value, std::string& variable, const std::string& help) {
+  const auto store = [&variable](const std::string& given) { variable = given; };
+  option(names, value, store, help);
+}
+
+void Flags::count(const std::string& names, const std::string& value, uint64_t& variable, const std::string& help) {
+  const auto store = [&variable, names](const std::string& given) {
+    const int64_t number = parse_number<int64_t>(given).value_or(0);
+    if (number <= 0) throw UsageError("{} takes a whole number above 0, not '{}'", split(names, ',').front(), given);
+    variable = number;
+  };
+  option(names, value, store, help);
+}
+
+void Flags::each(const std::string& names, const std::string& value, std::vector<std::string>& variable,
+                 const std::string& help) {
+  const auto store = [&variable](const std::string& given) { variable.push_back(given); };
+  option(names, value, store, help);
+}
+
+void Flags::list(const std::string& names, const std::string& value, std::vector<std::string>& variable,
+                 const std::string& help) {
+  const auto store = [&variable, names](const std::string& given) {
+    const auto parts = split(given, ',');
+    if (parts.empty()) throw UsageError("{} needs a value", split(names, ',').front());
+    variable.insert(variable.end(), parts.begin(), parts.end());
+  };
+  option(names, value + ",...", store, help);
+}
+
+void Flags::positional(const std::string& name, std::string& variable, const std::string& help) {
+  app_->add_option(name, variable, help)->type_name("");
+}
+
+void Flags::command(std::vector<std::string>& variable) {
+  command_ = &variable;
+  app_->prefix_command();
+}
+
+void Flags::exclude(const std::string& name, const std::string& other) { app_->get_option(name)->excludes(other); }
+
+void Flags::parse(Arguments arguments) {
+  const auto divider = command_ != nullptr ? std::ranges::find(arguments, "--") : arguments.end();
+  try {
+    app_->parse(std::vector<std::string>(std::make_reverse_iterator(divider), arguments.rend()));
+  } catch (const CLI::CallForHelp&) {
+    std::fputs(app_->help().c_str(), stdout);
+    throw HelpShown();
+  } catch (const CLI::ParseError& error) {
+    throw UsageError("{}", error.what());
+  }
+  if (command_ == nullptr) return;
+  *command_ = app_->remaining();
+  if (!command_->empty() && command_->front().starts_with('-'))
+    throw UsageError("there is no flag {}", command_->front());
+  // A "--" behind the command's name is the command's own.
+  if (divider != arguments.end())
+    command_->insert(command_->end(), divider + (command_->empty() ? 1 : 0), arguments.end());
+}
+
+double parse_amount(std::string_view text, std::string_view what) {
+  constexpr double kLargest = 1e9;
+  double amount = -1;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), amount);
+  if (error != std::errc() || end != text.data() + text.size() || !(amount >= 0 && amount <= kLargest)) {
+    throw UsageError("{} takes a number such as 2 or 0.5, not '{}'", what, text);
+  }
+  return amount;
+}
+
+uint64_t parse_seconds(std::string_view text, std::string_view what) {
+  return static_cast<uint64_t>(std::llround(parse_amount(text, what) * kSecond));
+}
+
+}  // namespace stipple

@@ -1,0 +1,23 @@
+#include "cli/commands.h"
+#include "cli/profile_input.h"
+#include "ui/report.h"
+
+namespace stipple {
+
+int run_info(Arguments arguments) {
+  ProfileInput input;
+  bool json = false;
+  Flags flags("info", "Shows what a profile holds, and how far it can be trusted.",
+              "  stipple info --json profile.stipple");
+  flags.flag("--json", json, "Print JSON");
+  input.declare_file(flags);
+  flags.parse(arguments);
+
+  input.read(nullptr);
+  Output output = Output::standard_output();
+  (json ? print_info_json : print_info)({input.profile(), input.totals(), input.format()}, output);
+  output.flush();
+  return 0;
+}
+
+}  // namespace stipple

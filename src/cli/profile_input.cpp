@@ -1,0 +1,63 @@
+#include "cli/profile_input.h"
+
+#include <unistd.h>
+
+#include "base/error.h"
+#include "capture/procfs.h"
+#include "cli/commands.h"
+#include "formats/read_profile.h"
+
+namespace stipple {
+namespace {
+
+void parse_time_range(const std::string& text, FilterOptions& filter) {
+  const size_t divider = text.find(',');
+  if (divider == std::string::npos) throw UsageError("--time takes START,END in seconds, as in 1.5,3 or 2, or ,4");
+  if (divider > 0) filter.from = parse_seconds(text.substr(0, divider), "--time");
+  if (divider + 1 < text.size()) filter.until = parse_seconds(text.substr(divider + 1), "--time");
+  if (filter.until <= filter.from) throw UsageError("--time {} ends before it starts", text);
+}
+
+}  // namespace
+
+void ProfileInput::declare_file(Flags& flags) {
+  flags.positional("FILE", path_, fmt::format("The profile, or - for standard input (default: {})", kDefaultProfile));
+  flags.group("For other tools' files");
+  flags.text("--sysroot", "DIR", options_.sysroot, "A copy of the recorded machine's files");
+  flags.each("--debug-dir", "DIR", options_.debug_directories, "Binaries and debug files, by build id or name");
+  flags.text("--kallsyms", "FILE", options_.kallsyms, "A copy of the recorded machine's /proc/kallsyms");
+  flags.text("--cookies", "FILE", options_.cookies, "The paths of an OProfile stream's cookies");
+  flags.text("--pmu-events", "DIR", options_.pmu_events, "The event tables of the FreeBSD that wrote a log");
+  flags.each("--event-name", "CODE=NAME", options_.event_names, "Names an event that a log only numbers");
+}
+
+void ProfileInput::declare_filters(Flags& flags) {
+  const auto cpus = [this](const std::string& text) { filter_.cpus = parse_cpu_list(text); };
+  const auto time = [this](const std::string& text) { parse_time_range(text, filter_); };
+  flags.group("Filters");
+  flags.each("-e,--event", "NAME", filter_.events, "Only this event");
+  flags.list("--process,--pid", "NAME|PID", filter_.processes, "Only these processes");
+  flags.list("--thread,--tid", "NAME|TID", filter_.threads, "Only these threads");
+  flags.option("-C,--cpu", "LIST", cpus, "Only these CPUs, as in 0-3,8");
+  flags.list("--module", "NAME", filter_.modules, "Only samples taken in these modules");
+  flags.each("--function", "NAME", filter_.functions, "Only stacks with this function");
+  flags.text("--focus", "REGEX", filter_.focus, "Only stacks with a function that matches");
+  flags.text("--ignore", "REGEX", filter_.ignore, "No stacks with a function that matches");
+  flags.option("--time", "START,END", time, "Only these seconds from the start");
+}
+
+void ProfileInput::read(SampleSink* sink) {
+  if (path_.empty()) {
+    path_ = kDefaultProfile;
+    if (access(kDefaultProfile, F_OK) != 0) {
+      throw Error("there is no {} here; name a file, or make one with 'stipple record -- COMMAND'", kDefaultProfile);
+    }
+  }
+  Totals nowhere;
+  Filter filter(filter_, profile_, sink != nullptr ? *sink : nowhere);
+  totals_.pass_to(filter);
+  format_ = read_profile(path_, options_, profile_, totals_);
+  filter.check();
+}
+
+}  // namespace stipple

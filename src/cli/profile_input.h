@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "analysis/filter.h"
+#include "analysis/totals.h"
+#include "cli/flags.h"
+#include "formats/reader.h"
+#include "model/profile.h"
+
+namespace stipple {
+
+// What all commands that take a profile share: the flags that choose the file and its samples, and reading it.
+class ProfileInput {
+ public:
+  void declare_file(Flags& flags);
+  void declare_filters(Flags& flags);
+
+  // Streams the samples that pass the filters to `sink`, which may be null.
+  void read(SampleSink* sink);
+
+  const Profile& profile() const { return profile_; }
+  // Known after read(). The totals are of all samples, filtered or not.
+  const Totals& totals() const { return totals_; }
+  std::string_view format() const { return format_; }
+
+ private:
+  std::string path_;
+  ReadOptions options_;
+  FilterOptions filter_;
+  Profile profile_;
+  Totals totals_;
+  std::string_view format_;
+};
+
+}  // namespace stipple

@@ -1,0 +1,117 @@
+#include <unistd.h>
+
+#include <csignal>
+
+#include "analysis/totals.h"
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/record_flags.h"
+#include "formats/stipple/writer.h"
+#include "ui/status_line.h"
+#include "ui/terminal.h"
+#include "ui/verdict_text.h"
+
+namespace stipple {
+namespace {
+
+// With the recorder's slowest tick on top, a sample is in the file within a second.
+constexpr uint64_t kCheckpointInterval = 700 * kMillisecond;
+constexpr uint64_t kStatusInterval = 190 * kMillisecond;
+// How long a command may take to end on a signal before the user is told what Stipple is waiting for.
+constexpr uint64_t kPatience = kSecond;
+
+// Calls for something to be done now, and then at most once in each interval.
+class Interval {
+ public:
+  explicit Interval(uint64_t length) : length_(length) {}
+
+  bool is_due(uint64_t time) {
+    if (time < next_) return false;
+    next_ = time + length_;
+    return true;
+  }
+
+ private:
+  uint64_t length_;
+  uint64_t next_ = 0;
+};
+
+Recorder::Stop record_to(Output& output, Recorder& recorder, const Profile& profile, Totals& totals, bool quiet) {
+  StippleWriter writer(profile, output);
+  totals.pass_to(writer);
+  StatusLine status(!quiet);
+  Interval checkpoints(kCheckpointInterval);
+  Interval updates(kStatusInterval);
+  const Recorder::Stop stop = recorder.record(totals, [&] {
+    const uint64_t time = now();
+    if (checkpoints.is_due(time)) writer.checkpoint();
+    if (!status.enabled() || totals.samples() + (time - profile.origin.start_time) / kSecond == 0 ||
+        !updates.is_due(time))
+      return;
+    const uint64_t lost = profile.quality.total(Shortfall::kLost);
+    status.show(fmt::format("[stipple {:.0f} s, {}{}]", to_seconds(time - profile.origin.start_time),
+                            count_of(totals.samples(), "sample"),
+                            lost == 0 ? "" : fmt::format(", {} lost", with_commas(lost))));
+  });
+  writer.finish();
+  output.flush();
+  return stop;
+}
+
+// Returns the status to pass on.
+int wait_for_command(Recorder& recorder, Recorder::Stop stop) {
+  if (stop == Recorder::Stop::kTimeUp) recorder.terminate_command();
+  if (recorder.has_command() && !recorder.wait_for_command(kPatience)) {
+    tell_user("the recording has ended; waiting for the command");
+  }
+  const auto ending = recorder.wait_for_command();
+  return !ending || (stop == Recorder::Stop::kTimeUp && ending->signal == SIGTERM) ? 0 : ending->status;
+}
+
+}  // namespace
+
+int run_record(Arguments arguments) {
+  RecordOptions options;
+  std::string path = kDefaultProfile;
+  bool quiet = false;
+  bool no_cgroup = false;
+  bool stacks = false;
+  Flags flags(
+      "record", "Profiles a command, running processes, a cgroup or CPUs, with whole stacks.",
+      "  stipple record -- make -j8\n  stipple record -p 1234 -d 10\n  sudo stipple record -a -F 99 -- sleep 30");
+  flags.text("-o,--output", "FILE", path, fmt::format("Where to write (default: {})", kDefaultProfile));
+  flags.flag("-q,--quiet", quiet, "Print no status and no verdict");
+  flags.flag("--no-cgroup", no_cgroup, "Leave the command in its cgroup, and miss short processes");
+  flags.flag("-g", stacks, "Accepted as in perf; stacks are always recorded");
+  declare_sampling(flags, options);
+  declare_target(flags, options.target);
+  flags.parse(arguments);
+  options.target.may_create_cgroup = !no_cgroup;
+  if (path == "-" && !options.target.command.empty())
+    throw UsageError("-o - would mix the profile with the command's output");
+
+  Profile profile;
+  profile.origin.facts["producer"] = "stipple " STIPPLE_VERSION;
+  Recorder recorder(std::move(options), profile);
+  Output output = Output::create(path);
+  Totals totals;
+  Recorder::Stop stop{};
+  try {
+    stop = record_to(output, recorder, profile, totals, quiet);
+  } catch (const Error& error) {
+    // The job goes on without the recording, and its own failure matters more.
+    tell_user(error.what());
+    const int status = wait_for_command(recorder, Recorder::Stop::kFailed);
+    return status != 0 ? status : 1;
+  }
+  const int status = wait_for_command(recorder, stop);
+  if (quiet) return status;
+  tell_user(fmt::format("wrote {} to {} ({})", count_of(totals.samples(), "sample"), path, format_size(output.size())));
+  write_all(STDERR_FILENO,
+            as_bytes(verdict_text(judge(profile.quality, totals.samples()), terminal_width(STDERR_FILENO))));
+  return status;
+}
+
+}  // namespace stipple

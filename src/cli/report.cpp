@@ -1,0 +1,141 @@
+#include "ui/report.h"
+
+#include <map>
+
+#include "analysis/tally.h"
+#include "base/error.h"
+#include "cli/commands.h"
+#include "cli/profile_input.h"
+
+namespace stipple {
+namespace {
+
+constexpr uint64_t kDefaultRows = 40;
+constexpr double kDefaultTreePercent = 0.5;
+
+struct ViewOptions {
+  std::vector<std::string> key_names;
+  bool by_total = false;
+  bool top_down = false;
+  bool bottom_up = false;
+  std::string callers;
+  std::string callees;
+  uint64_t limit = 0;
+  std::optional<double> least_percent;
+  bool all = false;
+  bool json = false;
+
+  std::string_view view() const {
+    if (!callers.empty() || !callees.empty()) return callers.empty() ? "callees" : "callers";
+    return top_down ? "top-down" : bottom_up ? "bottom-up" : "flat";
+  }
+};
+
+void declare_view(Flags& flags, ViewOptions& options) {
+  const auto least = [&](const std::string& text) { options.least_percent = parse_amount(text, "--min-percent"); };
+  flags.list("-s,--by,--sort", "KEY", options.key_names, "One row for each function, module, thread, process or cpu");
+  flags.flag("--total", options.by_total, "Order by total time, not self time");
+  flags.flag("--top-down,--tree", options.top_down, "The call tree, from the outermost functions");
+  flags.flag("--bottom-up", options.bottom_up, "The functions that ran, each over its callers");
+  flags.text("--callers", "FUNCTION", options.callers, "The callers of one function");
+  flags.text("--callees", "FUNCTION", options.callees, "The callees of one function");
+  flags.count("-n,--limit", "ROWS", options.limit,
+              fmt::format("At most so many rows (default: {} in a table)", kDefaultRows));
+  flags.option("--min-percent", "PERCENT", least,
+               fmt::format("No lighter rows (default: {} in a tree)", kDefaultTreePercent));
+  flags.flag("--all", options.all, "Every row");
+  flags.flag("--json", options.json, "Print JSON, with every row");
+  const std::vector<std::string> views{"--by", "--top-down", "--bottom-up", "--callers", "--callees"};
+  for (size_t i = 0; i < views.size(); ++i) {
+    for (size_t j = 0; j < i; ++j) flags.exclude(views[i], views[j]);
+  }
+}
+
+std::vector<Key> parse_keys(const std::vector<std::string>& names) {
+  // perf's names work too.
+  const std::map<std::string_view, Key> known{
+      {"function", Key::kFunction}, {"symbol", Key::kFunction}, {"sym", Key::kFunction}, {"module", Key::kModule},
+      {"dso", Key::kModule},        {"thread", Key::kThread},   {"tid", Key::kThread},   {"process", Key::kProcess},
+      {"pid", Key::kProcess},       {"cpu", Key::kCpu}};
+  std::vector<Key> keys;
+  for (const std::string& name : names) {
+    if (!known.contains(name)) throw UsageError("--by takes function, module, thread, process or cpu, not '{}'", name);
+    keys.push_back(known.at(name));
+  }
+  return keys.empty() ? std::vector{Key::kFunction} : keys;
+}
+
+// Drops the rows that are too light or too many, and returns how many. A tree's row is never heavier than its parent.
+template <class Row>
+size_t trim_rows(std::vector<Row>& rows, Weight Row::*weight, Weight whole, double least_percent, uint64_t limit) {
+  const size_t before = rows.size();
+  std::erase_if(rows, [&](const Row& row) { return percent(row.*weight, whole) < least_percent; });
+  if (limit != 0 && rows.size() > limit) rows.resize(limit);
+  return before - rows.size();
+}
+
+ReportSection build_section(const Profile& profile, std::span<const TallyRow> tally, std::span<const Key> keys,
+                            const ViewOptions& options) {
+  ReportSection section;
+  for (const TallyRow& row : tally) section.matched += row.weight;
+  const bool whole = options.all || options.json || options.least_percent;
+  if (keys.empty()) {
+    section.tree =
+        tree_view(profile, tally, {options.bottom_up || !options.callers.empty(), options.callers + options.callees});
+    // Below one function, what is light is measured against that function.
+    const bool rooted = !(options.callers + options.callees).empty() && !section.tree.empty() && !options.least_percent;
+    section.hidden_rows =
+        trim_rows(section.tree, &TreeRow::total, rooted ? section.tree.front().total : section.matched,
+                  options.least_percent.value_or(whole ? 0 : kDefaultTreePercent), options.limit);
+  } else {
+    section.flat = flat_view(profile, tally, keys, options.by_total);
+    section.hidden_rows =
+        trim_rows(section.flat, options.by_total ? &FlatRow::total : &FlatRow::self, section.matched,
+                  options.least_percent.value_or(0), options.limit != 0 || whole ? options.limit : kDefaultRows);
+  }
+  return section;
+}
+
+void require_function(const Profile& profile, const std::string& wanted) {
+  std::string similar;
+  for (const Function& function : profile.functions()) {
+    if (is_function_named(function.name, wanted)) return;
+    if (similar.empty() && function.name.find(wanted) != std::string::npos) similar = function.name;
+  }
+  throw Error("no function '{}' was sampled{}", wanted,
+              similar.empty() ? "" : fmt::format("; did you mean '{}'?", similar));
+}
+
+}  // namespace
+
+int run_report(Arguments arguments) {
+  ProfileInput input;
+  ViewOptions options;
+  Flags flags("report", "Shows where the time went.",
+              "  stipple report\n  stipple report --by thread,module\n  stipple report --callers malloc\n"
+              "  stipple report --top-down --focus '^parse' --time 2,5");
+  declare_view(flags, options);
+  input.declare_file(flags);
+  input.declare_filters(flags);
+  flags.parse(arguments);
+
+  Report report{.view = options.view()};
+  if (report.view == "flat") report.keys = parse_keys(options.key_names);
+  Tally tally(has_key(report.keys, Key::kThread) || has_key(report.keys, Key::kProcess),
+              has_key(report.keys, Key::kCpu));
+  input.read(&tally);
+  const Profile& profile = input.profile();
+  if (const std::string root = options.callers + options.callees; !root.empty()) require_function(profile, root);
+  for (uint32_t i = 0; i < profile.events().size(); ++i) {
+    if (tally.rows(EventId{i}).empty()) continue;
+    report.sections.push_back(build_section(profile, tally.rows(EventId{i}), report.keys, options));
+    report.sections.back().event = EventId{i};
+  }
+
+  Output output = Output::standard_output();
+  (options.json ? print_report_json : print_report)({profile, input.totals(), input.format()}, report, output);
+  output.flush();
+  return 0;
+}
+
+}  // namespace stipple

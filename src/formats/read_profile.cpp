@@ -1,0 +1,47 @@
+#include "formats/read_profile.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/error.h"
+#include "formats/catalog.h"
+#include "formats/gzip.h"
+
+namespace stipple {
+namespace {
+
+constexpr uint64_t kHeadSize = 64 << 10;
+
+template <class Recognises, class Read>
+std::string_view read_with_first_match(const std::string& name, Recognises recognises, Read read) {
+  std::vector<const Reader*> readers(all_readers().begin(), all_readers().end());
+  std::ranges::stable_sort(readers, {}, &Reader::evidence);
+  const auto found = std::ranges::find_if(readers, recognises);
+  if (found == readers.end()) throw Error("{} is not a profile in any format that Stipple reads", name);
+  try {
+    read(**found);
+  } catch (const FormatError& error) {
+    throw Error("cannot read {} as {}: {}", name, (*found)->name, error.what());
+  }
+  return (*found)->name;
+}
+
+}  // namespace
+
+std::string_view read_profile(const std::string& path, const ReadOptions& options, Profile& profile, SampleSink& sink) {
+  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
+    return read_with_first_match(
+        path, [&](const Reader* reader) { return reader->recognises_directory && reader->recognises_directory(path); },
+        [&](const Reader& reader) { reader.read_directory(path, options, profile, sink); });
+  }
+  Input input = Input::open(path);
+  // A pprof file is gzipped by itself, and people gzip it again.
+  for (int layer = 0; layer < 2 && is_gzipped(input); ++layer) input = gunzip(input, profile.quality);
+  if (input.size() == 0) throw Error("{} is empty", input.name());
+  return read_with_first_match(
+      input.name(),
+      [&](const Reader* reader) { return reader->recognises && reader->recognises(input.peek(kHeadSize)); },
+      [&](const Reader& reader) { reader.read(input, options, profile, sink); });
+}
+
+}  // namespace stipple

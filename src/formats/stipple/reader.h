@@ -1,0 +1,9 @@
+#pragma once
+
+#include "formats/reader.h"
+
+namespace stipple {
+
+extern const Reader stipple_reader;
+
+}  // namespace stipple

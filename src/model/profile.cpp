@@ -1,0 +1,127 @@
+#include "model/profile.h"
+
+#include <absl/container/flat_hash_set.h>
+#include <fmt/core.h>
+
+#include <tuple>
+
+#include "base/text.h"
+
+namespace stipple {
+namespace {
+
+template <class... Fields>
+size_t hash_fields(const Fields&... fields) {
+  return absl::Hash<std::tuple<const Fields&...>>()(std::tie(fields...));
+}
+
+size_t hash_row(const Module& row) { return hash_fields(row.path, row.build_id); }
+size_t hash_row(const Function& row) { return hash_fields(row.module, row.name, row.start.value); }
+size_t hash_row(const Frame& row) { return hash_fields(row.function, row.offset.value, row.line); }
+size_t hash_row(const Stack& row) { return hash_fields(uint64_t{index_of(row.callers)} << 32 | index_of(row.frame)); }
+size_t hash_row(const Thread& row) { return hash_fields(row.tid, row.name); }
+
+// Finds rows by value. It holds only their numbers, and takes in appended rows when it is next asked.
+template <class Row>
+class RowIndex {
+ public:
+  explicit RowIndex(uint32_t first = 0) : indexed_(first) {}
+
+  uint32_t intern(std::vector<Row>& rows, const Row& row) {
+    rows_ = &rows;
+    for (; indexed_ < rows.size(); ++indexed_) numbers_.insert(indexed_);
+    return *numbers_.lazy_emplace(row, [&](const auto& construct) {
+      rows.push_back(row);
+      construct(indexed_++);
+    });
+  }
+
+ private:
+  struct ByValue {
+    using is_transparent = void;
+    const Row& value(const Row& row) const { return row; }
+    const Row& value(uint32_t number) const { return (*index->rows_)[number]; }
+    size_t operator()(const auto& key) const { return hash_row(value(key)); }
+    bool operator()(const auto& left, const auto& right) const { return value(left) == value(right); }
+    const RowIndex* index;
+  };
+
+  const std::vector<Row>* rows_ = nullptr;
+  uint32_t indexed_;
+  absl::flat_hash_set<uint32_t, ByValue, ByValue> numbers_{0, ByValue{this}, ByValue{this}};
+};
+
+}  // namespace
+
+struct Profile::Indexes {
+  RowIndex<Module> modules;
+  RowIndex<Function> functions;
+  RowIndex<Frame> frames;
+  RowIndex<Stack> stacks{1};
+  RowIndex<Thread> threads;
+  // The last stack from its root down. The next one usually shares most of it, and needs no look-up for that part.
+  std::vector<std::pair<FrameId, StackId>> last_path;
+};
+
+std::string_view Module::name() const { return path.starts_with('[') ? path : file_name(path); }
+
+std::string placeholder_name(const Module& module, uint64_t address) {
+  return fmt::format("{}+{:#x}", module.name(), address);
+}
+
+std::optional<uint64_t> parse_placeholder_name(const Module& module, std::string_view name) {
+  const auto address = parse_number<uint64_t>(name.substr(name.rfind('x') + 1), 16);
+  return address && placeholder_name(module, *address) == name ? address : std::nullopt;
+}
+
+std::string_view marker_name(Marker marker) {
+  switch (marker) {
+    case Marker::kExec:
+      return "[exec]";
+    case Marker::kExit:
+      return "[exit]";
+    case Marker::kTruncated:
+      break;
+  }
+  return "[truncated]";
+}
+
+std::string_view Origin::fact(const std::string& key) const {
+  const auto found = facts.find(key);
+  return found == facts.end() ? std::string_view() : found->second;
+}
+
+Profile::Profile() : stacks_(1), indexes_(std::make_unique<Indexes>()) {}
+Profile::Profile(Profile&& other) noexcept = default;
+Profile& Profile::operator=(Profile&& other) noexcept = default;
+Profile::~Profile() = default;
+
+ModuleId Profile::intern(const Module& module) { return ModuleId{indexes_->modules.intern(modules_, module)}; }
+FunctionId Profile::intern(const Function& function) {
+  return FunctionId{indexes_->functions.intern(functions_, function)};
+}
+FrameId Profile::intern(const Frame& frame) { return FrameId{indexes_->frames.intern(frames_, frame)}; }
+StackId Profile::intern(const Stack& stack) { return StackId{indexes_->stacks.intern(stacks_, stack)}; }
+ThreadId Profile::intern(const Thread& thread) { return ThreadId{indexes_->threads.intern(threads_, thread)}; }
+
+FrameId Profile::intern(Marker marker) {
+  const ModuleId module = intern(Module{.kind = ModuleKind::kMarker});
+  return intern(Frame{.function = intern(Function{.module = module, .name = std::string(marker_name(marker))})});
+}
+
+StackId Profile::intern_stack(std::span<const FrameId> frames) {
+  auto& path = indexes_->last_path;
+  size_t depth = 0;
+  while (depth < path.size() && depth < frames.size() && path[depth].first == frames.rbegin()[ptrdiff_t(depth)]) {
+    ++depth;
+  }
+  path.resize(depth);
+  StackId stack = depth == 0 ? StackId::kEmpty : path.back().second;
+  for (size_t i = frames.size() - depth; i-- > 0;) {
+    stack = intern(Stack{stack, frames[i]});
+    path.emplace_back(frames[i], stack);
+  }
+  return stack;
+}
+
+}  // namespace stipple

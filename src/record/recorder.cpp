@@ -1,0 +1,192 @@
+#include "record/recorder.h"
+
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
+
+#include <algorithm>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "capture/procfs.h"
+#include "record/missed_time.h"
+#include "record/resolving_thread.h"
+#include "record/urgency.h"
+#include "resolve/live_host.h"
+#include "resolve/resolver.h"
+
+namespace stipple {
+namespace {
+
+constexpr uint64_t kLongestWait = 200 * kMillisecond;
+// The first looks come early: a stack page that cuts stacks is only mapped once a sample has shown it.
+constexpr uint64_t kFirstWait = 4 * kMillisecond;
+constexpr uint64_t kShortestHandOver = 16 * kMillisecond;
+constexpr size_t kLongestThreadName = 15;
+
+// Adds up the periods of the first timer on their way to the sink.
+class TimeCounter final : public SampleSink {
+ public:
+  TimeCounter(SampleSink& next, size_t event) : next_(next), event_(event) {}
+
+  void add(const Sample& sample) override {
+    if (index_of(sample.event) == event_) total_ += sample.period;
+    next_.add(sample);
+  }
+  uint64_t total() const { return total_; }
+
+ private:
+  SampleSink& next_;
+  size_t event_;
+  uint64_t total_ = 0;
+};
+
+// The size of the plan if it has no timer.
+size_t first_timer(const std::vector<PlannedEvent>& plan) {
+  return std::ranges::find_if(plan, [](const PlannedEvent& planned) { return planned.event.is_time(); }) - plan.begin();
+}
+
+void allow_most_descriptors() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+}  // namespace
+
+Recorder::Recorder(RecordOptions options, Profile& profile)
+    : options_(std::move(options)),
+      profile_(profile),
+      command_(options_.target.command.empty() ? nullptr : std::make_unique<Command>(options_.target.command)),
+      support_(KernelSupport::probe()) {
+  if (support_.refusal != 0) throw Error("{}", support_.explain_refusal());
+  allow_most_descriptors();
+  session_.emplace(plan_events(options_.sampling, support_.limits), support_);
+  attachment_ = attach(options_.target, command_.get(), support_, *session_);
+  describe_run();
+}
+
+void Recorder::describe_run() {
+  for (const PlannedEvent& planned : session_->plan()) profile_.append(planned.event);
+  utsname names{};
+  uname(&names);
+  profile_.origin.facts.insert({{"target", options_.target.describe()},
+                                {"host", names.nodename},
+                                {"kernel", names.release},
+                                {"architecture", names.machine}});
+  const uint32_t window = session_->sizes().window;
+  profile_.quality[Counter::kStackWindow] = window;
+  if (window < kFullWindow) {
+    profile_.quality.note(
+        fmt::format("The stack window is {}, not 64 KiB, because the buffers are small for this rate; lower -F, or "
+                    "raise 'ulimit -l'.",
+                    format_size(window)));
+  }
+}
+
+Recorder::Stop Recorder::record(SampleSink& sink, const std::function<void()>& tick) {
+  TimeCounter counter(sink, first_timer(session_->plan()));
+  LiveHost host;
+  const auto resolver = Resolver::create(host, profile_, counter);
+  if (command_) resolver->expect_exec(command_->pid(), file_name(command_->program()).substr(0, kLongestThreadName));
+
+  profile_.origin.start_time = now();
+  profile_.origin.start_date = now(CLOCK_REALTIME);
+  session_->start();
+  RecordQueue queue;
+  const auto prepare = [&] {
+    for (const int32_t pid : attachment_.running_processes) resolver->learn_process(pid);
+    if (command_) command_->confirm_start();
+    tick();
+  };
+  ResolvingThread resolving(queue, session_->layouts(), *resolver, prepare, tick);
+  make_thread_urgent();
+  if (command_) command_->release();
+
+  const Stop stop = drain_until_stopped(queue, [&] { return resolving.failed(); });
+  session_->stop();
+  const uint64_t end_time = now();
+  while (!session_->drain(queue)) queue.wait_for_room();
+  resolving.finish();
+  profile_.origin.end_time = end_time;
+  account(counter.total(), resolver->exits_seen());
+  return stop;
+}
+
+Recorder::Stop Recorder::drain_until_stopped(RecordQueue& queue, const std::function<bool()>& failed) {
+  const uint64_t start = now();
+  const uint64_t deadline = options_.duration != 0 ? start + options_.duration : UINT64_MAX;
+  uint64_t handed_over = start;
+  for (uint64_t time = start; time < deadline;) {
+    const uint64_t longest_wait = std::clamp(time - start, kFirstWait, kLongestWait);
+    if (session_->wait(signals_.descriptor(), std::min(longest_wait, deadline - time))) {
+      if (handle_signals()) return Stop::kInterrupted;
+      if (command_ && command_->ending()) return Stop::kTargetEnded;
+    }
+    if (session_->targets_ended() && !options_.target.is_command()) return Stop::kTargetEnded;
+    if (failed()) return Stop::kFailed;
+    session_->drain(queue);
+    time = now();
+    if (time - handed_over >= std::min(longest_wait, kShortestHandOver)) {
+      queue.hand_over();
+      handed_over = time;
+    }
+  }
+  return Stop::kTimeUp;
+}
+
+bool Recorder::handle_signals() {
+  bool stop = false;
+  while (const auto signal = signals_.next()) {
+    if (signal->number == SIGCHLD) continue;
+    if (command_ && !signal->from_terminal) command_->send(signal->number);
+    // The others are the command's business: SIGQUIT makes a JVM print its threads, and it runs on.
+    const bool ends_recording = signal->number == SIGINT || signal->number == SIGTERM || signal->number == SIGHUP;
+    stop = stop || ends_recording || !command_;
+  }
+  return stop;
+}
+
+void Recorder::account(uint64_t sampled_time, uint64_t exits) {
+  Quality& quality = profile_.quality;
+  const Session::Totals totals = session_->read_totals();
+  quality[Counter::kLostRingFull] = std::max(quality[Counter::kLostRingFull], totals.lost);
+
+  const size_t timer = first_timer(session_->plan());
+  if (timer == session_->plan().size() || (options_.target.is_cpus() && options_.target.cgroup.empty())) return;
+  const perf_event_attr& attribute = session_->plan()[timer].attribute;
+  Coverage coverage{.job_time = totals.counts[timer],
+                    .sampled_time = sampled_time,
+                    .period = attribute.freq ? kSecond / attribute.sample_freq : attribute.sample_period,
+                    .open_periods = (attachment_.per_thread ? exits + 1 : 1) * online_cpus().size()};
+  if (attribute.exclude_kernel || attribute.exclude_user) {
+    const bool requested = options_.sampling.user_only || options_.sampling.kernel_only;
+    coverage.exclusion = requested ? Counter::kMissedExcluded : Counter::kMissedKernelForbidden;
+  }
+  // The event's count misses what a thread uses after its events are closed, and this misses orphans.
+  if (options_.target.is_command() && command_->ending()) {
+    const Command::Ending& ending = *command_->ending();
+    coverage.job_time = std::max(coverage.job_time, ending.user_time + ending.kernel_time);
+    coverage.excluded_time = attribute.exclude_kernel ? ending.kernel_time : ending.user_time;
+  }
+  count_missed_time(coverage, quality);
+}
+
+void Recorder::terminate_command() {
+  if (command_) command_->send(SIGTERM);
+}
+
+std::optional<Command::Ending> Recorder::wait_for_command(std::optional<uint64_t> timeout) {
+  const uint64_t start = now();
+  while (command_ && !command_->ending()) {
+    if (timeout && now() - start >= *timeout) return std::nullopt;
+    pollfd signals{signals_.descriptor(), POLLIN, 0};
+    poll(&signals, 1, timeout ? static_cast<int>(*timeout / kMillisecond) : -1);
+    handle_signals();
+  }
+  return command_ ? command_->ending() : std::nullopt;
+}
+
+}  // namespace stipple

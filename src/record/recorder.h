@@ -1,0 +1,62 @@
+// One live recording, from opening the events to the command's exit status.
+//
+// The calling thread drains the rings and handles signals, and does nothing that can wait for a disk. A second thread
+// resolves the records and feeds the sink.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "capture/command.h"
+#include "capture/session.h"
+#include "capture/target.h"
+#include "model/profile.h"
+#include "model/sample.h"
+#include "pmu/plan.h"
+#include "record/signals.h"
+
+namespace stipple {
+
+struct RecordOptions {
+  Target target;
+  SamplingRequest sampling;
+  uint64_t duration = 0;  // 0 for no limit.
+};
+
+class Recorder {
+ public:
+  enum class Stop : uint8_t { kTargetEnded, kTimeUp, kInterrupted, kFailed };
+
+  // Opens the events and describes them in `profile`, which has none yet. The command does not run before record().
+  Recorder(RecordOptions options, Profile& profile);
+
+  // Records until the target ends, the time is up or a signal says so. `tick` runs on the sink's thread, at least five
+  // times a second. If this throws, the command runs on.
+  Stop record(SampleSink& sink, const std::function<void()>& tick);
+
+  bool has_command() const { return command_ != nullptr; }
+  // Sends the command SIGTERM.
+  void terminate_command();
+  // Waits for the command, and passes signals on to it. Nothing if there is none, or if the time ran out first.
+  std::optional<Command::Ending> wait_for_command(std::optional<uint64_t> timeout = std::nullopt);
+
+ private:
+  void describe_run();
+  Stop drain_until_stopped(RecordQueue& queue, const std::function<bool()>& failed);
+  // Returns whether a signal asked to stop.
+  bool handle_signals();
+  void account(uint64_t sampled_time, uint64_t exits);
+
+  RecordOptions options_;
+  Profile& profile_;
+  std::unique_ptr<Command> command_;
+  Signals signals_;
+  KernelSupport support_;
+  // Before the session, so that the job's cgroup is removed after the events on it are closed.
+  Attachment attachment_;
+  std::optional<Session> session_;
+};
+
+}  // namespace stipple

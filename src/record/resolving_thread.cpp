@@ -1,0 +1,47 @@
+#include "record/resolving_thread.h"
+
+namespace stipple {
+
+ResolvingThread::ResolvingThread(RecordQueue& queue, const RecordLayouts& layouts, RawSink& sink,
+                                 std::function<void()> prepare, std::function<void()> after_batch)
+    : queue_(queue),
+      decoder_(layouts, sink),
+      prepare_(std::move(prepare)),
+      after_batch_(std::move(after_batch)),
+      thread_([this] { run(); }) {}
+
+ResolvingThread::~ResolvingThread() {
+  queue_.close();
+  if (thread_.joinable()) thread_.join();
+}
+
+void ResolvingThread::finish() {
+  queue_.close();
+  thread_.join();
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+void ResolvingThread::run() {
+  std::vector<RecordBatch> batches;
+  try {
+    prepare_();
+    while (queue_.exchange(batches)) {
+      for (const RecordBatch& batch : batches) {
+        for (ByteReader records(batch.bytes(), std::endian::native); !records.empty();) {
+          ByteReader header = records;
+          decoder_.decode(records.bytes(RecordHeader::read(header).size));
+        }
+        if (&batch != &batches.back()) after_batch_();
+      }
+      after_batch_();
+    }
+  } catch (...) {
+    failure_ = std::current_exception();
+    failed_ = true;
+    // The draining thread may be waiting for room.
+    while (queue_.exchange(batches)) {
+    }
+  }
+}
+
+}  // namespace stipple

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <functional>
+#include <thread>
+
+#include "capture/record_decoder.h"
+#include "capture/record_queue.h"
+
+namespace stipple {
+
+// The thread that takes records from the queue and decodes them, and so unwinds, names and writes them.
+// Until finish() returns it owns the sink and all that is behind it.
+class ResolvingThread {
+ public:
+  // It calls `prepare` first, and `after_batch` after each batch, and after a hand-over that brought none.
+  ResolvingThread(RecordQueue& queue, const RecordLayouts& layouts, RawSink& sink, std::function<void()> prepare,
+                  std::function<void()> after_batch);
+  ResolvingThread(const ResolvingThread&) = delete;
+  ResolvingThread& operator=(const ResolvingThread&) = delete;
+  ~ResolvingThread();
+
+  bool failed() const { return failed_; }
+  // Closes the queue, waits until it is empty, and throws what the thread threw.
+  void finish();
+
+ private:
+  void run();
+
+  RecordQueue& queue_;
+  RecordDecoder decoder_;
+  std::function<void()> prepare_;
+  std::function<void()> after_batch_;
+  std::exception_ptr failure_;
+  std::atomic<bool> failed_ = false;
+  std::thread thread_;
+};
+
+}  // namespace stipple

@@ -1,0 +1,38 @@
+#include "record/signals.h"
+
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+namespace stipple {
+
+Signals::Signals() {
+  // A closed pipe or a size limit is then a failed write, which is reported, and the job goes on.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  sigset_t taken;
+  sigemptyset(&taken);
+  for (const int number : {SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD}) sigaddset(&taken, number);
+  // Under nohup a hang-up ends nothing.
+  struct sigaction hang_up {};
+  if (sigaction(SIGHUP, nullptr, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN) sigaddset(&taken, SIGHUP);
+  descriptor_ = Descriptor(signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (!descriptor_) throw Error("cannot watch for signals: {}", describe_errno());
+  pthread_sigmask(SIG_BLOCK, &taken, &previous_);
+}
+
+Signals::~Signals() {
+  // A second Ctrl-C that is still pending must not end this process before it has reported.
+  while (next()) {
+  }
+  pthread_sigmask(SIG_SETMASK, &previous_, nullptr);
+}
+
+std::optional<Signals::Received> Signals::next() {
+  signalfd_siginfo info{};
+  if (read(descriptor_.get(), &info, sizeof info) != sizeof info) return std::nullopt;
+  return Received{static_cast<int>(info.ssi_signo), info.ssi_code == SI_KERNEL && info.ssi_signo != SIGHUP};
+}
+
+}  // namespace stipple

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <csignal>
+#include <optional>
+
+#include "base/file.h"
+
+namespace stipple {
+
+// Takes over the signals that concern a recording, for this thread and those that it starts, and delivers them through
+// a descriptor. Create it after the command is forked, so that the command keeps its own settings.
+class Signals {
+ public:
+  struct Received {
+    int number;
+    bool from_terminal;  // The command is in this process group, so it got the signal as well.
+  };
+
+  Signals();
+  Signals(const Signals&) = delete;
+  Signals& operator=(const Signals&) = delete;
+  ~Signals();
+
+  int descriptor() const { return descriptor_.get(); }
+  // Does not wait.
+  std::optional<Received> next();
+
+ private:
+  sigset_t previous_{};
+  Descriptor descriptor_;
+};
+
+}  // namespace stipple

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <vector>
+
+#include "base/address.h"
+
+namespace stipple {
+
+class CodeModule;
+
+struct Mapping {
+  RuntimeAddress start;
+  RuntimeAddress end;
+  FileOffset offset;
+  CodeModule* module = nullptr;
+
+  bool contains(RuntimeAddress address) const { return address >= start && address < end; }
+  FileOffset offset_of(RuntimeAddress address) const { return offset + (address - start); }
+  bool operator==(const Mapping&) const = default;
+};
+
+// The code that one process has mapped.
+class AddressSpace {
+ public:
+  // Replaces whatever was at those addresses, and keeps the rest of a mapping that it covers in part.
+  void map(const Mapping& mapping);
+  void unmap(RuntimeAddress start, RuntimeAddress end);
+  void clear() { mappings_.clear(); }
+
+  bool empty() const { return mappings_.empty(); }
+  // Null if nothing is there. Valid until the next change.
+  const Mapping* find(RuntimeAddress address) const;
+
+ private:
+  std::vector<Mapping>::const_iterator first_ending_after(RuntimeAddress address) const;
+
+  std::vector<Mapping> mappings_;  // In order, and never overlapping.
+};
+
+}  // namespace stipple

@@ -1,0 +1,86 @@
+#include "resolve/code_module.h"
+
+#include "binary/demangle.h"
+#include "binary/plt.h"
+
+namespace stipple {
+
+CodeModule::CodeModule(MappedFile file, ModuleKind kind, Host& host, FrameTable& frames)
+    : file_(std::move(file)), kind_(kind), host_(host), frames_(frames) {}
+
+bool CodeModule::is_anonymous(std::string_view path) {
+  for (const char* prefix : {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV", "[heap]", "[stack", "[anon"}) {
+    if (path.starts_with(prefix)) return true;
+  }
+  return false;
+}
+
+ModuleId CodeModule::id(const MappedRange& range) {
+  if (id_) return *id_;
+  if (kind_ == ModuleKind::kUser) binary_ = host_.open(file_, range);
+  const Architecture* architecture = binary_ ? find_architecture(binary_->file().machine()) : nullptr;
+  if (architecture != nullptr) table_.emplace(*binary_, *architecture);
+
+  constexpr std::string_view kDeleted = " (deleted)";
+  Module module{kind_, file_.path, binary_ ? binary_->file().build_id() : file_.build_id};
+  if (module.path.ends_with(kDeleted)) module.path.resize(module.path.size() - kDeleted.size());
+  id_ = frames_.profile().intern(module);
+  return *id_;
+}
+
+const Site* CodeModule::add_site(FileOffset offset, bool in_call, const MappedRange& range) {
+  const ModuleId module = id(range);
+  const auto address = binary_ ? binary_->file().to_link_address(offset) : std::nullopt;
+  Site site;
+  if (address) {
+    if (table_) site.rule = table_->rule_at(*address, in_call);
+    // A signal handler returns to the very start of a function that never called it.
+    const uint64_t shift = in_call && site.rule.kind == Rule::Kind::kSignal ? 1 : 0;
+    site.frame = frames_.frame(function_at(offset + shift, *address + shift), offset + shift);
+  } else {
+    const bool anonymous = kind_ == ModuleKind::kAnonymous;
+    const Counter cause = anonymous ? Counter::kUnnamedAnonymous : Counter::kUnnamedNoBinary;
+    site.frame = frames_.frame(frames_.unnamed_function(module, offset.value, offset, cause), offset);
+    const Architecture* architecture = find_architecture(host_.machine(), 8);
+    site.rule = anonymous && architecture ? frame_pointer_rule(*architecture) : Rule{.kind = Rule::Kind::kNoBinary};
+  }
+  return &(sites_[offset.value] = site);
+}
+
+FunctionId CodeModule::function_at(FileOffset offset, LinkAddress address) {
+  // Demangling is the slow part, so it waits until the function is known to be new.
+  const auto function = [&](LinkAddress start, auto name) {
+    const auto [entry, is_new] = functions_.try_emplace(start.value);
+    if (!is_new) return entry->second;
+    const Function row{.module = *id_, .name = name(), .start = offset - (address - start)};
+    return entry->second = row.name.empty()
+                               ? frames_.unnamed_function(*id_, start.value, row.start, Counter::kUnnamedNoSymbol)
+                               : frames_.profile().intern(row);
+  };
+  const auto symbol = binary_->find_symbol(address);
+  const auto symbol_name = [&] { return demangle(symbol->name); };
+  if (symbol && symbol->sized) return function(symbol->start, symbol_name);
+  if (const auto stub = find_plt_stub(binary_->file(), address))
+    return function(stub->start, [&] { return stub->name; });
+  // A label does not reach into the next function.
+  const auto start = table_ ? table_->function_start(address) : std::nullopt;
+  if (symbol && (!start || *start <= symbol->start)) return function(symbol->start, symbol_name);
+  return function(start.value_or(address), [] { return std::string(); });
+}
+
+const FrameRules* CodeModule::frame_rules_at(FileOffset offset, bool in_call) {
+  const auto [entry, is_new] = frame_rules_.try_emplace(offset.value);
+  if (is_new && table_) {
+    if (const auto address = binary_->file().to_link_address(offset)) {
+      entry->second = table_->frame_rules_at(*address, in_call);
+    }
+  }
+  return entry->second ? &*entry->second : nullptr;
+}
+
+bool CodeModule::may_follow_call(FileOffset offset) const {
+  const auto address = table_ ? binary_->file().to_link_address(offset) : std::nullopt;
+  return !address || table_->may_follow_call(*address);
+}
+
+}  // namespace stipple

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <memory>
+#include <optional>
+#include <unordered_map>
+
+#include "resolve/frame_table.h"
+#include "resolve/host.h"
+#include "unwind/unwind_table.h"
+#include "unwind/walk.h"
+
+namespace stipple {
+
+// One mapped file, shared by all processes that map it, with the frame and the rule of each address met so far.
+// The file is opened when the first sample lands in it.
+class CodeModule {
+ public:
+  CodeModule(MappedFile file, ModuleKind kind, Host& host, FrameTable& frames);
+
+  // Whether a path in a map event stands for memory that no file backs.
+  static bool is_anonymous(std::string_view path);
+
+  const Site* cached_site(FileOffset offset) const {
+    const auto found = sites_.find(offset.value);
+    return found == sites_.end() ? nullptr : &found->second;
+  }
+  // `range` is where the process that is asking has it mapped.
+  const Site* add_site(FileOffset offset, bool in_call, const MappedRange& range);
+  const FrameRules* frame_rules_at(FileOffset offset, bool in_call);
+  bool may_follow_call(FileOffset offset) const;
+
+  ModuleId id(const MappedRange& range);
+
+ private:
+  FunctionId function_at(FileOffset offset, LinkAddress address);
+
+  MappedFile file_;
+  ModuleKind kind_;
+  Host& host_;
+  FrameTable& frames_;
+  std::optional<ModuleId> id_;
+  std::unique_ptr<Binary> binary_;
+  std::optional<UnwindTable> table_;
+  absl::flat_hash_map<uint64_t, Site> sites_;
+  absl::flat_hash_map<uint64_t, FunctionId> functions_;  // By their link address.
+  std::unordered_map<uint64_t, std::optional<FrameRules>> frame_rules_;
+};
+
+}  // namespace stipple

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "model/profile.h"
+#include "model/quality.h"
+
+namespace stipple {
+
+// Adds the resolver's frames to a profile, and remembers why some have no name.
+class FrameTable {
+ public:
+  explicit FrameTable(Profile& profile) : profile_(profile) {}
+
+  Profile& profile() { return profile_; }
+
+  // A function called "module+0xADDRESS".
+  FunctionId unnamed_function(ModuleId module, uint64_t address, FileOffset start, Counter cause);
+  FrameId frame(FunctionId function, FileOffset offset);
+  // The frame for an address that is in no known mapping.
+  FrameId unmapped_frame(RuntimeAddress address);
+
+  // Counts the frames of one sample, and those among them that have no name.
+  void count(std::span<const FrameId> frames);
+
+ private:
+  Profile& profile_;
+  std::vector<std::optional<Counter>> function_causes_;
+  std::vector<std::optional<Counter>> frame_causes_;
+};
+
+}  // namespace stipple

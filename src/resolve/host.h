@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "binary/binary.h"
+#include "binary/kernel_symbols.h"
+#include "model/raw_events.h"
+
+namespace stipple {
+
+// A file as a map event describes it.
+struct MappedFile {
+  std::string path;
+  std::string build_id;  // In hexadecimal.
+  uint64_t inode = 0;
+  uint64_t inode_generation = 0;
+};
+
+// A place where a file is mapped.
+struct MappedRange {
+  int32_t pid = kUnknownId;
+  RuntimeAddress start;
+  RuntimeAddress end;
+};
+
+// The machine that the samples were taken on, as far as it can be reached from here.
+class Host {
+ public:
+  virtual ~Host() = default;
+
+  // As uname calls it.
+  virtual std::string_view machine() const = 0;
+  // The very file that was mapped, or null. Another version of it is never returned.
+  virtual std::unique_ptr<Binary> open(const MappedFile& file, const MappedRange& range) = 0;
+  virtual std::optional<KernelSymbol> kernel_symbol(RuntimeAddress address) = 0;
+
+  // The rest only a live host can do.
+  // Tells `sink` of the present state of a process whose beginning was not seen.
+  virtual void describe_process(int32_t /*pid*/, RawSink& /*sink*/) {}
+  virtual std::string thread_name(int32_t /*tid*/) { return ""; }
+  // Brings a thread's stack pages in, from `start` up, so that the kernel's copy no longer stops at them.
+  virtual void touch_stack(int32_t /*tid*/, uint64_t /*start*/) {}
+};
+
+}  // namespace stipple

@@ -1,0 +1,123 @@
+#include "resolve/resolver.h"
+
+#include <map>
+#include <tuple>
+
+#include "resolve/code_module.h"
+#include "resolve/frame_table.h"
+#include "resolve/stack_builder.h"
+#include "resolve/task_table.h"
+
+namespace stipple {
+namespace {
+
+// Keeps the hash maps behind the resolver out of its header.
+class TaskResolver final : public Resolver {
+ public:
+  TaskResolver(Host& host, Profile& profile, SampleSink& sink)
+      : host_(host),
+        profile_(profile),
+        sink_(sink),
+        frames_(profile),
+        kernel_(host, frames_),
+        stacks_(host, frames_, kernel_) {}
+
+  void learn_process(int32_t pid) override { known_process(pid); }
+
+  void expect_exec(int32_t pid, std::string_view name) override {
+    tasks_.on_name({.pid = pid, .tid = pid, .name = name});
+    tasks_.process(pid).described = tasks_.process(pid).launching = true;
+  }
+
+  uint64_t exits_seen() const override { return exits_; }
+
+  void on_map(const MapEvent& event) override {
+    const bool anonymous = !event.kernel && CodeModule::is_anonymous(event.path);
+    const RuntimeAddress end = event.start + std::min(event.length, UINT64_MAX - event.start.value);
+    Mapping mapping{event.start, end, event.offset, &module_of(event, anonymous)};
+    if (anonymous) mapping.offset = FileOffset(event.start.value);
+    if (event.path == "[vdso]") mapping.offset = FileOffset(0);
+    if (event.kernel) return kernel_.map(mapping);
+    known_process(event.pid).space.map(mapping);
+  }
+
+  void on_fork(const ForkEvent& event) override {
+    tasks_.forget_ended(event.time);
+    known_process(event.parent_pid);
+    tasks_.on_fork(event);
+  }
+
+  void on_name(const NameEvent& event) override { tasks_.on_name(event); }
+
+  void on_exit(const ExitEvent& event) override {
+    ++exits_;
+    tasks_.on_exit(event);
+  }
+
+  void on_loss(Counter counter, uint64_t count) override {
+    profile_.quality[counter] += count;
+    if (counter == Counter::kLostRingFull) ++losses_;
+  }
+
+  void on_sample(const RawSample& raw) override {
+    ProcessState& process = known_process(raw.pid);
+    if (process.losses_seen != losses_) {
+      // Records of maps or of an exec may be among the lost.
+      process.losses_seen = losses_;
+      if (!process.launching) host_.describe_process(raw.pid, *this);
+    }
+    ThreadState& thread = tasks_.thread(raw.pid, raw.tid);
+    if (!thread.row) {
+      if (thread.name.empty()) thread.name = host_.thread_name(raw.tid);
+      thread.row =
+          profile_.intern(Thread{raw.pid, raw.tid, thread.name, process.name.empty() ? thread.name : process.name});
+    }
+    sink_.add({.time = raw.time,
+               .period = raw.period,
+               .stack = stacks_.build(raw, process, thread),
+               .thread = *thread.row,
+               .event = raw.event,
+               .cpu = raw.cpu,
+               .payload = raw.payload});
+  }
+
+ private:
+  ProcessState& known_process(int32_t pid) {
+    ProcessState& process = tasks_.process(pid);
+    if (!process.described) {
+      process.described = true;
+      process.losses_seen = losses_;
+      host_.describe_process(pid, *this);
+    }
+    return process;
+  }
+
+  CodeModule& module_of(const MapEvent& event, bool anonymous) {
+    MappedFile file{std::string(event.path), to_hex(event.build_id), event.inode, event.inode_generation};
+    if (anonymous) file = {"[anonymous]"};
+    // A 32-bit process has another vDSO.
+    if (event.path == "[vdso]" && event.start.value <= UINT32_MAX) file.path = "[vdso32]";
+    const ModuleKind kind = event.kernel ? ModuleKind::kKernel : anonymous ? ModuleKind::kAnonymous : ModuleKind::kUser;
+    const auto key = std::tuple(file.inode, file.inode_generation, file.build_id, file.path);
+    return modules_.try_emplace(key, std::move(file), kind, host_, frames_).first->second;
+  }
+
+  Host& host_;
+  Profile& profile_;
+  SampleSink& sink_;
+  FrameTable frames_;
+  KernelCode kernel_;
+  StackBuilder stacks_;
+  TaskTable tasks_;
+  std::map<std::tuple<uint64_t, uint64_t, std::string, std::string>, CodeModule> modules_;
+  uint64_t losses_ = 0;
+  uint64_t exits_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Resolver> Resolver::create(Host& host, Profile& profile, SampleSink& sink) {
+  return std::make_unique<TaskResolver>(host, profile, sink);
+}
+
+}  // namespace stipple

@@ -1,0 +1,28 @@
+// Raw events in, samples out. The resolver follows each process's address space through maps, forks and execs, and
+// turns every raw sample into exactly one sample, with a stack of (module, offset) frames that have their names.
+// It runs on one thread, which owns the profile meanwhile.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "model/profile.h"
+#include "model/raw_events.h"
+#include "model/sample.h"
+#include "resolve/host.h"
+
+namespace stipple {
+
+class Resolver : public RawSink {
+ public:
+  static std::unique_ptr<Resolver> create(Host& host, Profile& profile, SampleSink& sink);
+
+  // Asks the host about a process now, while it is still there, rather than at its first sample.
+  virtual void learn_process(int32_t pid) = 0;
+  // Until its exec, this process runs the recorder's own code.
+  virtual void expect_exec(int32_t pid, std::string_view name) = 0;
+  virtual uint64_t exits_seen() const = 0;
+};
+
+}  // namespace stipple

@@ -1,0 +1,98 @@
+#include "resolve/stack_builder.h"
+
+#include <utility>
+
+#include "resolve/process_code.h"
+#include "unwind/walk.h"
+
+namespace stipple {
+namespace {
+
+// Where a frame of a chain is: the first word is an instruction's address, and the others are return addresses.
+RuntimeAddress site_in_chain(std::span<const uint64_t> chain, size_t i) {
+  return i == 0 ? RuntimeAddress(chain[i]) : ReturnAddress{chain[i]}.call_site();
+}
+
+}  // namespace
+
+StackId StackBuilder::build(const RawSample& sample, ProcessState& process, ThreadState& thread) {
+  Profile& profile = table_.profile();
+  frames_.clear();
+  const KernelCode::Site kernel = add_kernel_frames(sample);
+  std::optional<Marker> root;
+  if (sample.user != nullptr || sample.kernel_chain_cut) ++profile.quality[Counter::kUnwoundStacks];
+  if (sample.kernel_chain_cut) {
+    root = cut(Counter::kCutKernelDepth);
+  } else if (sample.user != nullptr) {
+    root = unwind(sample, kernel, process, thread);
+  } else {
+    add_given_user_frames(sample, process);
+  }
+  table_.count(frames_);
+  if (root) frames_.push_back(profile.intern(*root));
+  return profile.intern_stack(frames_);
+}
+
+KernelCode::Site StackBuilder::add_kernel_frames(const RawSample& sample) {
+  KernelCode::Site any;
+  const auto chain =
+      sample.kernel_chain.empty() && sample.in_kernel ? std::span(&sample.ip.value, 1) : sample.kernel_chain;
+  for (size_t i = 0; i < chain.size(); ++i) {
+    const KernelCode::Site site = kernel_.site_at(site_in_chain(chain, i));
+    frames_.push_back(site.frame);
+    any.is_exec = any.is_exec || site.is_exec;
+    any.is_exit = any.is_exit || site.is_exit;
+  }
+  return any;
+}
+
+void StackBuilder::add_given_user_frames(const RawSample& sample, const ProcessState& process) {
+  ProcessCode code(sample.pid, process.space);
+  const auto chain =
+      sample.user_chain.empty() && !sample.in_kernel ? std::span(&sample.ip.value, 1) : sample.user_chain;
+  for (size_t i = 0; i < chain.size(); ++i) {
+    const Site* site = code.site_at(site_in_chain(chain, i), i > 0);
+    frames_.push_back(site != nullptr ? site->frame : table_.unmapped_frame(site_in_chain(chain, i)));
+  }
+}
+
+std::optional<Marker> StackBuilder::unwind(const RawSample& sample, const KernelCode::Site& kernel,
+                                           ProcessState& process, ThreadState& thread) {
+  const UserState& user = *sample.user;
+  const bool just_executed = std::exchange(process.just_executed, false);
+  if (process.launching) return Marker::kExec;
+  if (sample.in_kernel && user.stack.empty() && (kernel.is_exit || thread.exited)) return Marker::kExit;
+  // A kernel thread has no user side, and its stack is whole without one.
+  if (sample.in_kernel && user.word_size == 0 && process.space.empty()) return std::nullopt;
+
+  const Architecture* architecture = find_architecture(host_.machine(), user.word_size);
+  const auto registers = architecture != nullptr ? architecture->registers_of(user) : std::nullopt;
+  if (!registers) {
+    add_given_user_frames(sample, process);
+    return cut(Counter::kCutNoUserState);
+  }
+  // Until execve returns, the registers are those of the program that it replaces.
+  const bool mapped = process.space.find(RuntimeAddress(registers->pc)) != nullptr;
+  if (sample.in_kernel && (kernel.is_exec ? just_executed || user.stack.empty() : just_executed && !mapped)) {
+    process.just_executed = just_executed;
+    return Marker::kExec;
+  }
+
+  if (!mapped) frames_.push_back(table_.unmapped_frame(RuntimeAddress(registers->pc)));
+  ProcessCode code(sample.pid, process.space);
+  const auto cause = walk_stack(*architecture, *registers, user, code, frames_);
+  if (cause == Counter::kCutUntouchedPage) {
+    const uint64_t page = registers->values[architecture->stack_pointer] + user.stack.size();
+    if (std::exchange(thread.touched_page, page) != page) host_.touch_stack(sample.tid, page);
+  } else {
+    thread.touched_page = 0;
+  }
+  return cause ? std::optional(cut(*cause)) : std::nullopt;
+}
+
+Marker StackBuilder::cut(Counter cause) {
+  ++table_.profile().quality[cause];
+  return Marker::kTruncated;
+}
+
+}  // namespace stipple

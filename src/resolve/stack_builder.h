@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "model/raw_events.h"
+#include "resolve/frame_table.h"
+#include "resolve/kernel_code.h"
+#include "resolve/task_table.h"
+
+namespace stipple {
+
+// Makes one stack of a sample's kernel frames, its user frames and, where those end early, a marker that says why.
+class StackBuilder {
+ public:
+  StackBuilder(Host& host, FrameTable& table, KernelCode& kernel) : host_(host), table_(table), kernel_(kernel) {}
+
+  StackId build(const RawSample& sample, ProcessState& process, ThreadState& thread);
+
+ private:
+  // Returns a site that is part of exec or exit if any of the frames is.
+  KernelCode::Site add_kernel_frames(const RawSample& sample);
+  void add_given_user_frames(const RawSample& sample, const ProcessState& process);
+  std::optional<Marker> unwind(const RawSample& sample, const KernelCode::Site& kernel, ProcessState& process,
+                               ThreadState& thread);
+  Marker cut(Counter cause);
+
+  Host& host_;
+  FrameTable& table_;
+  KernelCode& kernel_;
+  std::vector<FrameId> frames_;  // Innermost first.
+};
+
+}  // namespace stipple

@@ -1,0 +1,64 @@
+#include "resolve/task_table.h"
+
+#include "base/clock.h"
+
+namespace stipple {
+namespace {
+
+constexpr uint64_t kLongestExit = 5 * kSecond;
+
+}  // namespace
+
+ThreadState& TaskTable::thread(int32_t pid, int32_t tid) {
+  const auto [entry, is_new] = threads_.try_emplace(tid);
+  ThreadState& state = entry->second;
+  if (is_new || state.pid != pid) {
+    if (!is_new) --process(state.pid).threads;
+    state = {.pid = pid};
+    ++process(pid).threads;
+  }
+  return state;
+}
+
+void TaskTable::on_fork(const ForkEvent& event) {
+  const std::string name = thread(event.parent_pid, event.parent_tid).name;
+  thread(event.pid, event.tid) = {.pid = event.pid, .name = name};
+  if (event.pid == event.parent_pid) return;
+  ProcessState& child = process(event.pid);
+  const int threads = child.threads;
+  child = process(event.parent_pid);
+  child.name = name;
+  child.threads = threads;
+  child.just_executed = false;
+}
+
+void TaskTable::on_name(const NameEvent& event) {
+  ThreadState& named = thread(event.pid, event.tid);
+  // A thread that calls exec takes over the id of the main thread, which has exited for it.
+  if (event.exec) named = {.pid = event.pid};
+  named.name = event.name;
+  named.row.reset();
+  ProcessState& owner = process(event.pid);
+  if (event.tid == event.pid) owner.name = event.name;
+  if (!event.exec) return;
+  owner.space.clear();
+  owner.described = owner.just_executed = true;
+  owner.launching = false;
+}
+
+void TaskTable::on_exit(const ExitEvent& event) {
+  thread(event.pid, event.tid).exited = true;
+  exits_.push_back(event);
+}
+
+void TaskTable::forget_ended(uint64_t time) {
+  for (; !exits_.empty() && exits_.front().time + kLongestExit < time; exits_.pop_front()) {
+    const auto found = threads_.find(exits_.front().tid);
+    if (found == threads_.end() || !found->second.exited) continue;
+    const int32_t pid = found->second.pid;
+    threads_.erase(found);
+    if (--process(pid).threads <= 0) processes_.erase(pid);
+  }
+}
+
+}  // namespace stipple

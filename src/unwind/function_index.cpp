@@ -1,0 +1,73 @@
+#include "unwind/function_index.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <gelf.h>
+
+#include <algorithm>
+#include <map>
+
+namespace stipple {
+namespace {
+
+constexpr size_t kEntrySize = 8;
+constexpr uint8_t kUsualEncoding = DW_EH_PE_pcrel | DW_EH_PE_sdata4;
+
+// Whether a CIE's functions give their start as compilers write it: 32 bits, relative to the field.
+bool has_usual_encoding(const Dwarf_CIE& cie) {
+  const std::string_view augmentation = cie.augmentation;
+  // R is the last letter that has data; S and B, which have none, may follow it.
+  return augmentation.find('R') != std::string_view::npos && cie.augmentation_data_size > 0 &&
+         cie.augmentation_data[cie.augmentation_data_size - 1] == kUsualEncoding;
+}
+
+}  // namespace
+
+FunctionIndex::FunctionIndex(const ElfFile& file) {
+  base_ = file.segment_address(PT_GNU_EH_FRAME).value_or(LinkAddress());
+  ByteReader header(base_.value != 0 ? file.loaded_from(base_) : Bytes(), file.order());
+  if (header.remaining() >= 12 && header.u8() == 1 && header.u8() == kUsualEncoding && header.u8() == DW_EH_PE_udata4 &&
+      header.u8() == (DW_EH_PE_datarel | DW_EH_PE_sdata4)) {
+    header.skip(4);
+    const uint64_t count = header.u32();
+    table_ = header.part(std::min<uint64_t>(count, header.remaining() / kEntrySize) * kEntrySize);
+  } else {
+    scan(file);
+  }
+}
+
+void FunctionIndex::scan(const ElfFile& file) {
+  const ElfSection* section = file.section(".eh_frame");
+  Elf_Data* data = section != nullptr ? elf_rawdata(elf_getscn(file.handle(), section->index), nullptr) : nullptr;
+  if (data == nullptr) return;
+  std::map<Dwarf_Off, bool> usual;
+  Dwarf_CFI_Entry entry;
+  for (Dwarf_Off offset = 0, next = 0; dwarf_next_cfi(file.image().data(), data, true, offset, &next, &entry) == 0;
+       offset = next) {
+    if (dwarf_cfi_cie_p(&entry)) {
+      usual[offset] = has_usual_encoding(entry.cie);
+    } else if (usual[entry.fde.CIE_pointer] && entry.fde.end - entry.fde.start >= 4) {
+      const uint64_t field = entry.fde.start - static_cast<const uint8_t*>(data->d_buf);
+      starts_.push_back(section->address + field + ByteReader({entry.fde.start, 4}, file.order()).i32());
+    }
+  }
+  std::sort(starts_.begin(), starts_.end());
+}
+
+std::optional<LinkAddress> FunctionIndex::start_before(LinkAddress address) const {
+  const auto start_of = [&](size_t i) {
+    return starts_.empty() ? base_ + table_.at(i * kEntrySize).i32() : starts_[i];
+  };
+  size_t low = 0;
+  for (size_t high = starts_.size() + table_.remaining() / kEntrySize; low < high;) {
+    const size_t middle = (low + high) / 2;
+    if (start_of(middle) <= address) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low == 0 ? std::nullopt : std::optional(start_of(low - 1));
+}
+
+}  // namespace stipple

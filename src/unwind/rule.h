@@ -1,0 +1,51 @@
+// How to get from a frame to its caller, in two forms.
+//
+// Nearly every frame has a Rule, which is small and moves only the stack pointer, the frame pointer and the program
+// counter. The rest need FrameRules, which recover every register by DWARF expressions. In both, the CFA is the
+// caller's stack pointer.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace stipple {
+
+struct Rule {
+  enum class Kind : uint8_t {
+    kFromStackPointer,  // CFA = stack pointer + cfa_offset.
+    kFromFramePointer,  // CFA = frame pointer + cfa_offset.
+    kGeneral,           // See this address's FrameRules.
+    kSignal,            // As kGeneral, for the code that a signal handler returns to.
+    kRoot,              // The outermost frame.
+    kNone,              // The code gives no way to its caller.
+    kNoBinary,          // The code could not be read.
+  };
+
+  int32_t cfa_offset = 0;
+  int16_t return_offset = 0;         // From the CFA; 0 if the address is still in the link register.
+  int16_t frame_pointer_offset = 0;  // From the CFA; 0 if the register is unchanged.
+  Kind kind = Kind::kNone;
+  // It comes from the instructions or a frame pointer, not from a table, so what it yields must follow a call.
+  bool inferred = false;
+
+  bool operator==(const Rule&) const = default;
+};
+
+// One DWARF operation as libdw presents it.
+struct Operation {
+  uint8_t code = 0;
+  uint64_t first = 0;
+  uint64_t second = 0;
+  uint64_t position = 0;  // Its offset in the encoded expression, which branches refer to.
+};
+using Expression = std::vector<Operation>;
+
+// An expression here yields the address where a value is saved, unless it ends in DW_OP_stack_value or names a
+// register. An empty one means that the register is unchanged.
+struct FrameRules {
+  Expression cfa;  // Yields the value itself.
+  Expression return_address;
+  std::vector<std::pair<uint8_t, Expression>> registers;
+};
+
+}  // namespace stipple

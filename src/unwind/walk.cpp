@@ -1,0 +1,159 @@
+#include "unwind/walk.h"
+
+#include "unwind/expression.h"
+#include "unwind/stack_copy.h"
+
+namespace stipple {
+namespace {
+
+// No copy is larger: a perf record's size has 16 bits.
+constexpr uint64_t kLargestWindow = 1 << 16;
+
+class Walk {
+ public:
+  // A thorough walk recovers every register in every frame. The usual one follows only what a Rule moves.
+  Walk(const Architecture& architecture, const Registers& registers, const UserState& state, CodeMap& code,
+       bool thorough)
+      : architecture_(architecture),
+        registers_(registers),
+        stack_(registers.values[architecture.stack_pointer], state.stack, architecture.word_size),
+        filled_window_(state.stack_filled_window),
+        code_(code),
+        thorough_(thorough) {}
+
+  std::optional<Counter> run(std::vector<FrameId>& frames) {
+    bool unproven = false;
+    while (true) {
+      const RuntimeAddress address =
+          in_call_ ? ReturnAddress{registers_.pc}.call_site() : RuntimeAddress(registers_.pc);
+      const Site* site = code_.site_at(address, in_call_);
+      if (site == nullptr) return unproven ? Counter::kCutNoRule : Counter::kCutUnmapped;
+      const auto [frame, rule] = *site;
+      if (unproven && rule.kind != Rule::Kind::kSignal && !code_.may_follow_call({registers_.pc})) {
+        return Counter::kCutNoRule;
+      }
+      frames.push_back(frame);
+      if (rule.kind == Rule::Kind::kRoot) return std::nullopt;
+      if (on_other_stack_) return Counter::kCutOtherStack;
+      if (rule.kind == Rule::Kind::kNone) return Counter::kCutNoRule;
+      if (rule.kind == Rule::Kind::kNoBinary) return Counter::kCutNoBinary;
+      const bool general = rule.kind >= Rule::Kind::kGeneral || (thorough_ && !rule.inferred);
+      if (!(general ? step(code_.frame_rules_at(address, in_call_), rule.kind == Rule::Kind::kSignal) : step(rule))) {
+        return cause_of_failure(rule);
+      }
+      registers_.pc &= architecture_.code_address_mask;
+      in_call_ = rule.kind != Rule::Kind::kSignal;
+      unproven = rule.inferred;
+    }
+  }
+
+  // Whether the walk may have failed for want of a register that it did not follow.
+  bool lacked_register() const { return lacked_register_; }
+
+ private:
+  uint64_t stack_pointer() const { return registers_.values[architecture_.stack_pointer]; }
+
+  // Only an interrupted function can have no stack of its own.
+  bool rises(uint64_t cfa) const { return cfa > stack_pointer() || (cfa == stack_pointer() && !in_call_); }
+
+  // In an epilogue, rules still point at the slot of a register that was popped. The copy does not reach down there,
+  // and the register already holds its value.
+  bool was_popped(uint64_t slot) const { return !in_call_ && slot < stack_pointer(); }
+
+  bool step(const Rule& rule) {
+    const uint8_t frame_pointer = architecture_.frame_pointer;
+    const uint8_t base = rule.kind == Rule::Kind::kFromStackPointer ? architecture_.stack_pointer : frame_pointer;
+    const uint64_t cfa = registers_.values[base] + rule.cfa_offset;
+    if (!registers_.has(base) || !rises(cfa)) return false;
+    if (rule.return_offset != 0) {
+      const auto saved = stack_.word_at(cfa + rule.return_offset);
+      if (!saved) return false;
+      registers_.pc = *saved;
+    } else {
+      if (!registers_.has(architecture_.return_column)) return false;
+      registers_.pc = registers_.values[architecture_.return_column];
+    }
+    if (const uint64_t slot = cfa + rule.frame_pointer_offset; slot != cfa && !was_popped(slot)) {
+      const auto saved = stack_.word_at(slot);
+      if (!saved) return false;
+      registers_.set(frame_pointer, *saved);
+    }
+    registers_.known &= 1U << frame_pointer;
+    registers_.set(architecture_.stack_pointer, cfa);
+    return true;
+  }
+
+  bool step(const FrameRules* rules, bool signal) {
+    lacked_register_ = !thorough_ && in_call_;
+    if (rules == nullptr) return false;
+    const auto cfa = evaluate(rules->cfa, architecture_, registers_, 0, stack_);
+    if (!cfa || (!signal && !rises(cfa->number))) return false;
+
+    Registers caller = registers_;
+    caller.known &= architecture_.callee_saved;
+    caller.set(architecture_.stack_pointer, cfa->number);
+    for (const auto& [number, expression] : rules->registers) {
+      if (const auto value = recover(number, expression, cfa->number)) {
+        caller.set(number, *value);
+      } else {
+        caller.known &= ~(1U << number);
+      }
+    }
+    const auto pc = recover(architecture_.return_column, rules->return_address, cfa->number);
+    if (!pc || !caller.has(architecture_.stack_pointer)) return false;
+    caller.pc = *pc;
+
+    // A signal may have arrived on another stack, and longjmp and swapcontext leave for one.
+    const uint64_t next = caller.values[architecture_.stack_pointer];
+    on_other_stack_ = !rises(next) || next - stack_.start() > 16 * kLargestWindow;
+    // Rules that read no memory could otherwise go round for ever.
+    if (++general_steps_ > kLargestWindow) return false;
+    registers_ = caller;
+    lacked_register_ = false;
+    return true;
+  }
+
+  std::optional<uint64_t> recover(uint8_t number, const Expression& expression, uint64_t cfa) {
+    const auto current = registers_.has(number) ? std::optional(registers_.values[number]) : std::nullopt;
+    if (expression.empty()) return current;
+    const auto location = evaluate(expression, architecture_, registers_, cfa, stack_);
+    if (!location) return std::nullopt;
+    if (location->is_value) return location->number;
+    return was_popped(location->number) ? current : stack_.word_at(location->number);
+  }
+
+  Counter cause_of_failure(const Rule& rule) const {
+    const uint64_t depth = stack_.missed() - stack_.start();
+    // A frame pointer that leads far from the stack was none.
+    const bool trusted = !rule.inferred || rule.kind == Rule::Kind::kFromStackPointer || depth < 16 * kLargestWindow;
+    if (stack_.missed() < stack_.start() || stack_.missed() == 0 || !trusted) {
+      return rule.inferred ? Counter::kCutNoRule : Counter::kCutBadRule;
+    }
+    return filled_window_ || depth >= kLargestWindow ? Counter::kCutWindow : Counter::kCutUntouchedPage;
+  }
+
+  const Architecture& architecture_;
+  Registers registers_;
+  StackCopy stack_;
+  bool filled_window_;
+  CodeMap& code_;
+  bool thorough_;
+  bool in_call_ = false;  // The program counter is a return address.
+  bool on_other_stack_ = false;
+  bool lacked_register_ = false;
+  uint64_t general_steps_ = 0;
+};
+
+}  // namespace
+
+std::optional<Counter> walk_stack(const Architecture& architecture, const Registers& registers, const UserState& state,
+                                  CodeMap& code, std::vector<FrameId>& frames) {
+  const size_t before = frames.size();
+  Walk quick(architecture, registers, state, code, false);
+  const auto cut = quick.run(frames);
+  if (!cut || !quick.lacked_register()) return cut;
+  frames.resize(before);
+  return Walk(architecture, registers, state, code, true).run(frames);
+}
+
+}  // namespace stipple

@@ -1,0 +1,40 @@
+// The stack walk. It takes registers and a copy of the stack and yields frames; it reads nothing else.
+//
+// What always holds: every frame that it yields is a true one, and a walk that does not reach the outermost frame says
+// why. The stack pointer rises at each step, so the copy bounds the number of frames and nothing else does.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "model/profile.h"
+#include "model/quality.h"
+#include "model/raw_events.h"
+#include "unwind/architecture.h"
+#include "unwind/rule.h"
+
+namespace stipple {
+
+// What is cached for one code address.
+struct Site {
+  FrameId frame{};
+  Rule rule;
+};
+
+// The code of the process that is being walked. With `in_call`, `address` is the last byte of a call instruction.
+class CodeMap {
+ public:
+  virtual ~CodeMap() = default;
+  // Null if no code is there. Valid until the next call.
+  virtual const Site* site_at(RuntimeAddress address, bool in_call) = 0;
+  // Null unless an unwind table covers the address.
+  virtual const FrameRules* frame_rules_at(RuntimeAddress address, bool in_call) = 0;
+  // False if the code before `address` is known not to be a call.
+  virtual bool may_follow_call(ReturnAddress address) = 0;
+};
+
+// Appends the frames to `frames`, innermost first. Returns why the stack is cut, or nothing if it is whole.
+std::optional<Counter> walk_stack(const Architecture& architecture, const Registers& registers, const UserState& state,
+                                  CodeMap& code, std::vector<FrameId>& frames);
+
+}  // namespace stipple

@@ -1,0 +1,26 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# Tests wait for the product, not for their own code, and compile three times as fast without optimisation.
+add_compile_options(-O0)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC stipple_cli GTest::gmock GTest::gtest_main)
+target_compile_definitions(test_support PRIVATE STIPPLE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                                STIPPLE_BINARY_DIR="${PROJECT_BINARY_DIR}")
+
+# Each folder with files named *_test.cpp is one test program, FOLDER_test.
+file(GLOB test_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
+list(TRANSFORM test_files REPLACE "/.*" "" OUTPUT_VARIABLE folders)
+list(REMOVE_DUPLICATES folders)
+foreach(folder ${folders})
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${folder}_test ${sources})
+  target_link_libraries(${folder}_test PRIVATE test_support)
+  target_link_options(${folder}_test PRIVATE -fuse-ld=mold)
+  add_dependencies(${folder}_test stipple workloads)
+  gtest_discover_tests(${folder}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                       PROPERTIES TIMEOUT 300 LABELS ${folder})
+endforeach()
