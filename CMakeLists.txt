@@ -22,7 +22,7 @@ if(CCACHE)
 endif()
 
 include(cmake/Dependencies.cmake)
-include(cmake/FormatCatalog.cmake)
+include(cmake/Catalogs.cmake)
 include(cmake/Layers.cmake)
 add_subdirectory(src)
 add_subdirectory(examples)

@@ -1,6 +1,10 @@
 #include <string>
 #include <vector>
 
-#include "cli/commands.h"
+#include "base/heap.h"
+#include "cli/command.h"
 
-int main(int count, char** words) { return stipple::run_command(std::vector<std::string>(words + 1, words + count)); }
+int main(int count, char** words) {
+  stipple::prefer_huge_pages();
+  return stipple::run_command(words[0], std::vector<std::string>(words + 1, words + count));
+}

@@ -10,7 +10,7 @@ namespace stipple {
 namespace {
 
 // How far back find() looks for a function that encloses labels and other symbols.
-constexpr int kNestingLimit = 32;
+constexpr int kNestingLimit = 16;
 
 // Sorts by `start`, a few bits at a time. A compiler has tens of thousands of symbols, and std::sort takes four times
 // as long over them.
@@ -58,7 +58,13 @@ SymbolTable::SymbolTable(const ElfFile& file) : file_(file) {
     entries_.push_back({symbol.st_value & ~thumb_bit, static_cast<uint32_t>(symbol.st_size), symbol.st_name,
                         symbol.st_shndx, GELF_ST_BIND(symbol.st_info) != STB_LOCAL});
   }
+  if (entries_.empty()) return;
   radix_sort(entries_);
+  const uint64_t lowest = entries_.front().start;
+  slice_bits_ =
+      std::min(static_cast<int>(std::bit_width((entries_.back().start - lowest) / (entries_.size() / 2 + 1))), 63);
+  for (uint32_t i = 0; i < entries_.size(); ++i) slices_.resize(((entries_[i].start - lowest) >> slice_bits_) + 1, i);
+  slices_.push_back(static_cast<uint32_t>(entries_.size()));
 }
 
 std::string_view SymbolTable::name_of(const Entry& entry) const {
@@ -68,7 +74,9 @@ std::string_view SymbolTable::name_of(const Entry& entry) const {
 }
 
 std::optional<Symbol> SymbolTable::find(LinkAddress address) const {
-  const auto after = std::partition_point(entries_.begin(), entries_.end(),
+  if (entries_.empty() || address.value < entries_.front().start) return std::nullopt;
+  const size_t slice = std::min<uint64_t>((address.value - entries_.front().start) >> slice_bits_, slices_.size() - 2);
+  const auto after = std::partition_point(entries_.begin() + slices_[slice], entries_.begin() + slices_[slice + 1],
                                           [&](const Entry& entry) { return entry.start <= address.value; });
   const auto best_alias = [&](auto covers) {
     const Entry* best = nullptr;
@@ -84,7 +92,6 @@ std::optional<Symbol> SymbolTable::find(LinkAddress address) const {
   const Entry* best = best_alias([&](const Entry& entry) { return address.value - entry.start < entry.size; });
   if (best == nullptr) {
     // A label where a function starts is that function's alias, and ends with it.
-    if (after == entries_.begin()) return std::nullopt;
     const uint64_t nearest = after[-1].start;
     if (best_alias([&](const Entry& entry) { return entry.start == nearest && entry.size > 0; }) != nullptr) {
       return std::nullopt;

@@ -42,6 +42,9 @@ class SymbolTable {
   const ElfFile& file_;
   std::string_view names_;
   std::vector<Entry> entries_;  // By start.
+  // For each equal slice of the addresses, its first entry. Every step of a binary search would be a cache miss.
+  std::vector<uint32_t> slices_;
+  int slice_bits_ = 0;
 };
 
 }  // namespace stipple

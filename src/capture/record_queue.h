@@ -28,6 +28,8 @@ class RecordQueue {
   // Room for a record of `size` bytes; null if the other thread is so far behind that the queue is full.
   uint8_t* reserve(size_t size);
   void commit(size_t size) { filling_.back().size += size; }
+  // About how many bytes wait to be handed over.
+  size_t held() const { return filling_.size() * RecordBatch::kCapacity; }
   // Passes on what was committed, and wakes the other thread even if that is nothing.
   void hand_over();
   // Waits until the queue has room again.

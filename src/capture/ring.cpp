@@ -44,16 +44,17 @@ void Ring::copy_bytes(uint64_t offset, size_t size, uint8_t* out) const {
   std::memcpy(out + before_wrap, data_.data(), size - before_wrap);
 }
 
-size_t Ring::copy(const RecordLayouts& layouts, uint8_t* out) const {
+Ring::Copy Ring::copy(const RecordLayouts& layouts, uint8_t* out) const {
   const RecordHeader record = header();
   const RecordLayout* layout = record.type == PERF_RECORD_SAMPLE ? &layouts.by_id(word_at(tail_ + 8).u64()) : nullptr;
   if (layout == nullptr || !layout->has(PERF_SAMPLE_STACK_USER) || record.size <= kLargestHead) {
     copy_bytes(0, record.size, out);
-    return record.size;
+    return {record.size};
   }
   copy_bytes(0, kLargestHead, out);
   ByteReader head = ByteReader({out, kLargestHead}, std::endian::native).at(kRecordHeaderSize);
-  SampleFields().read_head(head, *layout);
+  SampleFields fields;
+  fields.read_head(head, *layout);
   const uint64_t room = head.u64();
   const size_t stack = head.position();
   const uint64_t filled = room == 0 ? 0 : word_at(tail_ + stack + room).u64();
@@ -65,7 +66,8 @@ size_t Ring::copy(const RecordLayouts& layouts, uint8_t* out) const {
   const auto size = static_cast<uint16_t>(record.size - (room - kept));
   store_word(out + stack - 8, kept);
   std::memcpy(out + offsetof(perf_event_header, size), &size, sizeof size);
-  return size;
+  if (filled == room || fields.user_registers.size() <= 8 * kStackPointerIndex) return {size};
+  return {size, ByteReader(fields.user_registers, std::endian::native).at(8 * kStackPointerIndex).u64() + filled};
 }
 
 }  // namespace stipple

@@ -13,6 +13,18 @@ namespace stipple {
 constexpr uint64_t kLiveFields =
     PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
 
+// Every general register and the program counter, in perf's numbers: unwind rules may name any of them.
+#if defined(__x86_64__)
+constexpr uint64_t kUserRegisters = 0xff01ff;
+constexpr size_t kStackPointerIndex = 7;
+#elif defined(__aarch64__)
+constexpr uint64_t kUserRegisters = 0x1ffffffff;
+constexpr size_t kStackPointerIndex = 31;
+#else
+constexpr uint64_t kUserRegisters = 1;
+constexpr size_t kStackPointerIndex = 1;
+#endif
+
 class Ring {
  public:
   // `data` has a power of two for its size.
@@ -25,9 +37,13 @@ class Ring {
   // Of the oldest record:
   RecordHeader header() const { return header_at(tail_); }
   uint64_t time() const { return time_at(tail_); }
-  // Copies it to `out`, which has room for header().size bytes, and returns the size of the copy. A sample has room
-  // for the whole stack window, and the copy keeps only the part that the kernel filled.
-  size_t copy(const RecordLayouts& layouts, uint8_t* out) const;
+  // Copies it to `out`, which has room for header().size bytes. A sample has room for the whole stack window, and the
+  // copy keeps only the part that the kernel filled.
+  struct Copy {
+    size_t size = 0;
+    uint64_t stack_end = 0;  // Where the stack's copy ends, if that is before the window does.
+  };
+  Copy copy(const RecordLayouts& layouts, uint8_t* out) const;
   // Hands its room back to the kernel.
   void pop();
 

@@ -15,15 +15,6 @@
 namespace stipple {
 namespace {
 
-// Every general register and the program counter, in perf's numbers: unwind rules may name any of them.
-#if defined(__x86_64__)
-constexpr uint64_t kUserRegisters = 0xff01ff;
-#elif defined(__aarch64__)
-constexpr uint64_t kUserRegisters = 0x1ffffffff;
-#else
-constexpr uint64_t kUserRegisters = 1;
-#endif
-
 constexpr int64_t kLongestKernelChain = 256;
 constexpr size_t kSmallestRing = 32 << 10;
 
@@ -161,17 +152,21 @@ bool Session::wait(int other, uint64_t timeout) {
   return polled_[0].revents != 0;
 }
 
-bool Session::drain(RecordQueue& queue) {
-  bool had_room = true;
+Session::Drained Session::drain(RecordQueue& queue) {
+  Drained drained;
   merge_rings(rings_, stopped_, [&](const Ring& ring) {
-    uint8_t* room = queue.reserve(ring.header().size);
-    had_room = room != nullptr;
-    if (!had_room) return false;
-    const size_t size = ring.copy(layouts_, room);
+    const RecordHeader header = ring.header();
+    uint8_t* room = queue.reserve(header.size);
+    drained.queue_full = room == nullptr;
+    if (drained.queue_full) return false;
+    const auto [size, stack_end] = ring.copy(layouts_, room);
     if (!duplicates_ || duplicates_->keep({room, size}, layouts_)) queue.commit(size);
+    // A thread's copies all end at the top of its stack, until one ends at an untouched page.
+    uint64_t& known_end = stack_ends_[(stack_end * 0x9e3779b97f4a7c15) >> 54];
+    if (std::exchange(known_end, stack_end) != stack_end || header.type == PERF_RECORD_MMAP2) drained.urgent = true;
     return true;
   });
-  return had_room;
+  return drained;
 }
 
 Session::Totals Session::read_totals() const {

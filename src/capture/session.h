@@ -4,6 +4,7 @@
 
 #include <poll.h>
 
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -42,8 +43,11 @@ class Session {
 
   // Waits until a ring needs draining, `other` is readable or the time is up. Returns whether `other` is.
   bool wait(int other, uint64_t timeout);
-  // Returns false if the queue became full first.
-  bool drain(RecordQueue& queue);
+  struct Drained {
+    bool queue_full = false;  // Records are left in the rings.
+    bool urgent = false;  // There is a file to open or a stack page to map, which must be done while the process lives.
+  };
+  Drained drain(RecordQueue& queue);
   // Whether every sampled thread has ended, with all its descendants. Never so for cgroups and CPUs.
   bool targets_ended() const { return next_watched_ == watched_.size() && !watched_.empty(); }
 
@@ -84,6 +88,7 @@ class Session {
   size_t next_watched_ = 0;
   std::vector<pollfd> polled_;
   std::optional<DuplicateFilter> duplicates_;
+  std::array<uint64_t, 1024> stack_ends_{};  // Those seen lately, by their hash.
   bool stopped_ = false;
 };
 

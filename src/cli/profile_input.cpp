@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "capture/procfs.h"
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "formats/read_profile.h"
 
 namespace stipple {

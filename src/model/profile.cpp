@@ -1,5 +1,6 @@
 #include "model/profile.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 #include <fmt/core.h>
 
@@ -18,15 +19,12 @@ size_t hash_fields(const Fields&... fields) {
 size_t hash_row(const Module& row) { return hash_fields(row.path, row.build_id); }
 size_t hash_row(const Function& row) { return hash_fields(row.module, row.name, row.start.value); }
 size_t hash_row(const Frame& row) { return hash_fields(row.function, row.offset.value, row.line); }
-size_t hash_row(const Stack& row) { return hash_fields(uint64_t{index_of(row.callers)} << 32 | index_of(row.frame)); }
 size_t hash_row(const Thread& row) { return hash_fields(row.tid, row.name); }
 
 // Finds rows by value. It holds only their numbers, and takes in appended rows when it is next asked.
 template <class Row>
 class RowIndex {
  public:
-  explicit RowIndex(uint32_t first = 0) : indexed_(first) {}
-
   uint32_t intern(std::vector<Row>& rows, const Row& row) {
     rows_ = &rows;
     for (; indexed_ < rows.size(); ++indexed_) numbers_.insert(indexed_);
@@ -47,8 +45,33 @@ class RowIndex {
   };
 
   const std::vector<Row>* rows_ = nullptr;
-  uint32_t indexed_;
+  uint32_t indexed_ = 0;
   absl::flat_hash_set<uint32_t, ByValue, ByValue> numbers_{0, ByValue{this}, ByValue{this}};
+};
+
+// Finds stacks by value. A new stack's frames are added in a run, each below the one before, so most rows directly
+// follow their callers' row and are found there. Only the first of each run needs an entry in the map.
+class StackIndex {
+ public:
+  uint32_t intern(std::vector<Stack>& rows, const Stack& row) {
+    for (; indexed_ < rows.size(); ++indexed_) {
+      if (index_of(rows[indexed_].callers) + 1 != indexed_) run_starts_.emplace(key_of(rows[indexed_]), indexed_);
+    }
+    const uint32_t next = index_of(row.callers) + 1;
+    if (next < rows.size()) {
+      if (rows[next] == row) return next;
+      const auto [entry, is_new] = run_starts_.try_emplace(key_of(row), indexed_);
+      if (!is_new) return entry->second;
+    }
+    rows.push_back(row);
+    return indexed_++;
+  }
+
+ private:
+  static uint64_t key_of(const Stack& row) { return uint64_t{index_of(row.callers)} << 32 | index_of(row.frame); }
+
+  uint32_t indexed_ = 1;
+  absl::flat_hash_map<uint64_t, uint32_t> run_starts_;
 };
 
 }  // namespace
@@ -57,7 +80,7 @@ struct Profile::Indexes {
   RowIndex<Module> modules;
   RowIndex<Function> functions;
   RowIndex<Frame> frames;
-  RowIndex<Stack> stacks{1};
+  StackIndex stacks;
   RowIndex<Thread> threads;
   // The last stack from its root down. The next one usually shares most of it, and needs no look-up for that part.
   std::vector<std::pair<FrameId, StackId>> last_path;

@@ -13,6 +13,9 @@ using enum Shortfall;
 constexpr auto kCounters = std::to_array<CounterInfo>({
     {kLostRingFull, kLost, "lost_ring_full", "the kernel's buffer was full", "lower -F, or raise 'ulimit -l'"},
     {kLostByHardware, kLost, "lost_by_hardware", "the processor or its driver dropped them", "lower -F"},
+    {kLostByProducer, kLost, "lost_by_producer", "the tool that made this file dropped them",
+     "record again at a lower rate or with larger buffers"},
+    {kLostUndecodable, kLost, "lost_undecodable", "their records were cut short or made no sense", "record again"},
     {kThrottled, kPaused, "throttled", "samples came faster than the kernel allows",
      "lower -F, or raise kernel.perf_event_max_sample_rate"},
 
@@ -34,6 +37,8 @@ constexpr auto kCounters = std::to_array<CounterInfo>({
      "profile a build for the machine's own architecture"},
     {kCutKernelDepth, kCut, "cut_kernel_depth", "the kernel's own stack was deeper than its limit",
      "raise kernel.perf_event_max_stack"},
+    {kCutByProducer, kCut, "cut_by_producer", "the tool that made this file did not finish them",
+     "record with 'stipple record'"},
 
     {kUnnamedNoSymbol, kUnnamed, "unnamed_no_symbol", "their binary has no symbol for them",
      "install its debug symbols, or do not strip it"},
@@ -45,6 +50,8 @@ constexpr auto kCounters = std::to_array<CounterInfo>({
      "use the runtime's own profiler for those frames"},
     {kUnnamedUnmapped, kUnnamed, "unnamed_unmapped", "their address was in no known mapping",
      "record again without lost samples"},
+    {kUnnamedByProducer, kUnnamed, "unnamed_by_producer", "the file gives no name for them",
+     "make the file again with the binaries' symbols at hand"},
 
     {kMissedKernelForbidden, kMissed, "missed_kernel_forbidden", "this user may not sample the kernel",
      "record as root, or run 'sudo sysctl kernel.perf_event_paranoid=1'"},

@@ -14,6 +14,8 @@ namespace stipple {
 enum class Counter : uint8_t {
   kLostRingFull,
   kLostByHardware,
+  kLostByProducer,
+  kLostUndecodable,
   kThrottled,
 
   kCutWindow,
@@ -25,12 +27,14 @@ enum class Counter : uint8_t {
   kCutBadRule,
   kCutNoUserState,
   kCutKernelDepth,
+  kCutByProducer,
 
   kUnnamedNoSymbol,
   kUnnamedNoBinary,
   kUnnamedKernel,
   kUnnamedAnonymous,
   kUnnamedUnmapped,
+  kUnnamedByProducer,
 
   kMissedKernelForbidden,
   kMissedExcluded,

@@ -19,10 +19,12 @@
 namespace stipple {
 namespace {
 
-constexpr uint64_t kLongestWait = 200 * kMillisecond;
-// The first looks come early: a stack page that cuts stacks is only mapped once a sample has shown it.
-constexpr uint64_t kFirstWait = 4 * kMillisecond;
-constexpr uint64_t kShortestHandOver = 16 * kMillisecond;
+// Records are resolved in large batches, which takes a third less time than in small ones with cold caches each.
+constexpr uint64_t kHandOverInterval = 240 * kMillisecond;
+constexpr size_t kLargestHandOver = 4 << 20;
+constexpr uint64_t kUrgentHandOverInterval = 16 * kMillisecond;
+// The first hand-overs come early: a stack page that cuts stacks is only mapped once a sample has shown it.
+constexpr uint64_t kFirstHandOver = 4 * kMillisecond;
 constexpr size_t kLongestThreadName = 15;
 
 // Adds up the periods of the first timer on their way to the sink.
@@ -108,7 +110,7 @@ Recorder::Stop Recorder::record(SampleSink& sink, const std::function<void()>& t
   const Stop stop = drain_until_stopped(queue, [&] { return resolving.failed(); });
   session_->stop();
   const uint64_t end_time = now();
-  while (!session_->drain(queue)) queue.wait_for_room();
+  while (session_->drain(queue).queue_full) queue.wait_for_room();
   resolving.finish();
   profile_.origin.end_time = end_time;
   account(counter.total(), resolver->exits_seen());
@@ -119,19 +121,20 @@ Recorder::Stop Recorder::drain_until_stopped(RecordQueue& queue, const std::func
   const uint64_t start = now();
   const uint64_t deadline = options_.duration != 0 ? start + options_.duration : UINT64_MAX;
   uint64_t handed_over = start;
+  uint64_t due = start + kFirstHandOver;
   for (uint64_t time = start; time < deadline;) {
-    const uint64_t longest_wait = std::clamp(time - start, kFirstWait, kLongestWait);
-    if (session_->wait(signals_.descriptor(), std::min(longest_wait, deadline - time))) {
+    if (session_->wait(signals_.descriptor(), std::min(due, deadline) - time)) {
       if (handle_signals()) return Stop::kInterrupted;
       if (command_ && command_->ending()) return Stop::kTargetEnded;
     }
     if (session_->targets_ended() && !options_.target.is_command()) return Stop::kTargetEnded;
     if (failed()) return Stop::kFailed;
-    session_->drain(queue);
+    if (session_->drain(queue).urgent) due = std::min(due, handed_over + kUrgentHandOverInterval);
     time = now();
-    if (time - handed_over >= std::min(longest_wait, kShortestHandOver)) {
+    if (time >= due || queue.held() >= kLargestHandOver) {
       queue.hand_over();
       handed_over = time;
+      due = time + std::clamp(time - start, kFirstHandOver, kHandOverInterval);
     }
   }
   return Stop::kTimeUp;

@@ -32,7 +32,7 @@ class Recorder {
   // Opens the events and describes them in `profile`, which has none yet. The command does not run before record().
   Recorder(RecordOptions options, Profile& profile);
 
-  // Records until the target ends, the time is up or a signal says so. `tick` runs on the sink's thread, at least five
+  // Records until the target ends, the time is up or a signal says so. `tick` runs on the sink's thread, at least four
   // times a second. If this throws, the command runs on.
   Stop record(SampleSink& sink, const std::function<void()>& tick);
 

@@ -36,7 +36,7 @@ const Site* CodeModule::add_site(FileOffset offset, bool in_call, const MappedRa
     if (table_) site.rule = table_->rule_at(*address, in_call);
     // A signal handler returns to the very start of a function that never called it.
     const uint64_t shift = in_call && site.rule.kind == Rule::Kind::kSignal ? 1 : 0;
-    site.frame = frames_.frame(function_at(offset + shift, *address + shift), offset + shift);
+    site.frame = frames_.new_frame(function_at(offset + shift, *address + shift), offset + shift);
   } else {
     const bool anonymous = kind_ == ModuleKind::kAnonymous;
     const Counter cause = anonymous ? Counter::kUnnamedAnonymous : Counter::kUnnamedNoBinary;

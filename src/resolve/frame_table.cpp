@@ -11,7 +11,14 @@ FunctionId FrameTable::unnamed_function(ModuleId module, uint64_t address, FileO
 }
 
 FrameId FrameTable::frame(FunctionId function, FileOffset offset) {
-  const FrameId id = profile_.intern(Frame{function, offset});
+  return with_cause(profile_.intern(Frame{function, offset}), function);
+}
+
+FrameId FrameTable::new_frame(FunctionId function, FileOffset offset) {
+  return with_cause(profile_.append(Frame{function, offset}), function);
+}
+
+FrameId FrameTable::with_cause(FrameId id, FunctionId function) {
   if (index_of(function) < function_causes_.size() && function_causes_[index_of(function)]) {
     frame_causes_.resize(profile_.frames().size());
     frame_causes_[index_of(id)] = function_causes_[index_of(function)];

@@ -18,6 +18,8 @@ class FrameTable {
   // A function called "module+0xADDRESS".
   FunctionId unnamed_function(ModuleId module, uint64_t address, FileOffset start, Counter cause);
   FrameId frame(FunctionId function, FileOffset offset);
+  // The same without a look-up, for a caller that keeps its frames and asks for each only once.
+  FrameId new_frame(FunctionId function, FileOffset offset);
   // The frame for an address that is in no known mapping.
   FrameId unmapped_frame(RuntimeAddress address);
 
@@ -25,6 +27,8 @@ class FrameTable {
   void count(std::span<const FrameId> frames);
 
  private:
+  FrameId with_cause(FrameId id, FunctionId function);
+
   Profile& profile_;
   std::vector<std::optional<Counter>> function_causes_;
   std::vector<std::optional<Counter>> frame_causes_;

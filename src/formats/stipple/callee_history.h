@@ -14,7 +14,7 @@ namespace stipple {
 // stack's frame is mostly one of these, and is stored as its place in the list. Writer and reader keep it in step.
 class CalleeHistory {
  public:
-  static constexpr uint32_t kLength = 15;
+  static constexpr uint32_t kLength = 7;
 
   class List {
    public:
@@ -29,6 +29,7 @@ class CalleeHistory {
 
     // Moves `frame` to the front. If it is new and the list is full, the last one drops out.
     void promote(FrameId frame) {
+      if (size_ > 0 && frames_[0] == frame) return;
       const auto known = place_of(frame);
       if (!known) size_ = std::min(size_ + 1, kLength);
       const uint32_t place = known.value_or(size_ - 1);
@@ -44,16 +45,11 @@ class CalleeHistory {
   // The list for the innermost frame of `callers`. The empty stack has one of its own.
   List& below(const Profile& profile, StackId callers) {
     const size_t key = callers == StackId::kEmpty ? 0 : index_of(profile[callers].frame) + size_t{1};
-    if (key >= numbers_.size()) numbers_.resize(profile.frames().size() + 1);
-    if (numbers_[key] == 0) {
-      lists_.emplace_back();
-      numbers_[key] = static_cast<uint32_t>(lists_.size());
-    }
-    return lists_[numbers_[key] - 1];
+    if (key >= lists_.size()) lists_.resize(profile.frames().size() + 1);
+    return lists_[key];
   }
 
  private:
-  std::vector<uint32_t> numbers_;  // Most frames are leaves, and never get a list.
   std::vector<List> lists_;
 };
 

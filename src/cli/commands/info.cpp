@@ -1,8 +1,9 @@
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/profile_input.h"
 #include "ui/report.h"
 
 namespace stipple {
+namespace {
 
 int run_info(Arguments arguments) {
   ProfileInput input;
@@ -19,5 +20,10 @@ int run_info(Arguments arguments) {
   output.flush();
   return 0;
 }
+
+}  // namespace
+
+extern const Subcommand info_command{"info", Subcommand::Group::kAnalyse, "Show what a profile holds, and its verdict",
+                                     run_info};
 
 }  // namespace stipple

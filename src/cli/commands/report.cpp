@@ -4,7 +4,7 @@
 
 #include "analysis/tally.h"
 #include "base/error.h"
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/profile_input.h"
 
 namespace stipple {
@@ -106,8 +106,6 @@ void require_function(const Profile& profile, const std::string& wanted) {
               similar.empty() ? "" : fmt::format("; did you mean '{}'?", similar));
 }
 
-}  // namespace
-
 int run_report(Arguments arguments) {
   ProfileInput input;
   ViewOptions options;
@@ -137,5 +135,9 @@ int run_report(Arguments arguments) {
   output.flush();
   return 0;
 }
+
+}  // namespace
+
+extern const Subcommand report_command{"report", Subcommand::Group::kAnalyse, "Show where the time went", run_report};
 
 }  // namespace stipple

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/profile_input.h"
 #include "formats/catalog.h"
 
@@ -18,8 +18,6 @@ ExportOptions::Weighting parse_weighting(const std::string& text) {
   if (text != "samples" && text != "period") throw UsageError("--weight takes samples or period, not '{}'", text);
   return text == "samples" ? ExportOptions::Weighting::kSamples : ExportOptions::Weighting::kPeriod;
 }
-
-}  // namespace
 
 int run_export(Arguments arguments) {
   ProfileInput input;
@@ -50,5 +48,10 @@ int run_export(Arguments arguments) {
   for (const std::string& note : dropped) tell_user(note);
   return 0;
 }
+
+}  // namespace
+
+extern const Subcommand export_command{"export", Subcommand::Group::kAnalyse, "Write a profile in another format",
+                                       run_export};
 
 }  // namespace stipple

@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/record_flags.h"
 #include "formats/stipple/writer.h"
 #include "ui/status_line.h"
@@ -17,7 +17,7 @@ namespace stipple {
 namespace {
 
 // With the recorder's slowest tick on top, a sample is in the file within a second.
-constexpr uint64_t kCheckpointInterval = 700 * kMillisecond;
+constexpr uint64_t kCheckpointInterval = 650 * kMillisecond;
 constexpr uint64_t kStatusInterval = 190 * kMillisecond;
 // How long a command may take to end on a signal before the user is told what Stipple is waiting for.
 constexpr uint64_t kPatience = kSecond;
@@ -70,8 +70,6 @@ int wait_for_command(Recorder& recorder, Recorder::Stop stop) {
   return !ending || (stop == Recorder::Stop::kTimeUp && ending->signal == SIGTERM) ? 0 : ending->status;
 }
 
-}  // namespace
-
 int run_record(Arguments arguments) {
   RecordOptions options;
   std::string path = kDefaultProfile;
@@ -113,5 +111,10 @@ int run_record(Arguments arguments) {
             as_bytes(verdict_text(judge(profile.quality, totals.samples()), terminal_width(STDERR_FILENO))));
   return status;
 }
+
+}  // namespace
+
+extern const Subcommand record_command{"record", Subcommand::Group::kRecord,
+                                       "Profile a command, processes, a cgroup or CPUs", run_record};
 
 }  // namespace stipple

@@ -1,9 +1,10 @@
 #include "base/output.h"
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "record/diagnosis.h"
 #include "ui/terminal.h"
 
 namespace stipple {
+namespace {
 
 int run_doctor(Arguments arguments) {
   Flags("doctor", "Shows what this machine lets you profile, and the commands that unlock the rest.", "")
@@ -19,5 +20,10 @@ int run_doctor(Arguments arguments) {
   output.flush();
   return capabilities.front().available ? 0 : 1;
 }
+
+}  // namespace
+
+extern const Subcommand doctor_command{"doctor", Subcommand::Group::kMachine, "Show what this machine lets you profile",
+                                       run_doctor};
 
 }  // namespace stipple

@@ -1,0 +1,40 @@
+"""Runs clang-tidy on the given files, but not again on one that has passed with the same headers and settings."""
+
+import hashlib
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "stipple-lint"
+SETTINGS = subprocess.check_output(["clang-tidy", "--version"]) + Path(".clang-tidy").read_bytes()
+
+
+def with_headers(path: Path, found: set[Path]) -> set[Path]:
+    found.add(path)
+    for name in re.findall(r'^#include "(.*)"', path.read_text(), re.MULTILINE):
+        for folder in [path.parent, Path("src"), Path("tests"), Path("include")]:
+            if (folder / name).is_file() and folder / name not in found:
+                with_headers(folder / name, found)
+    return found
+
+
+def passes(name: str) -> bool:
+    contents = b"".join(path.read_bytes() for path in sorted(with_headers(Path(name), set())))
+    stamp = PASSED / hashlib.sha256(SETTINGS + contents).hexdigest()
+    if stamp.exists():
+        return True
+    result = subprocess.run(["clang-tidy", "-p", "build", "--quiet", name], capture_output=True, text=True)
+    if result.returncode == 0:
+        stamp.touch()
+    else:
+        print(result.stdout + result.stderr, flush=True)
+    return result.returncode == 0
+
+
+if __name__ == "__main__":
+    PASSED.mkdir(parents=True, exist_ok=True)
+    with ThreadPoolExecutor(int(os.environ.get("JOBS", len(os.sched_getaffinity(0))))) as pool:
+        sys.exit(not all(list(pool.map(passes, sys.argv[1:]))))
