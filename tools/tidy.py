@@ -8,8 +8,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+TIDY = "clang-tidy-22"
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "stipple-lint"
-SETTINGS = subprocess.check_output(["clang-tidy", "--version"]) + Path(".clang-tidy").read_bytes()
+SETTINGS = subprocess.check_output([TIDY, "--version"]) + Path(".clang-tidy").read_bytes()
 
 
 def with_headers(path: Path, found: set[Path]) -> set[Path]:
@@ -26,7 +27,7 @@ def passes(name: str) -> bool:
     stamp = PASSED / hashlib.sha256(SETTINGS + contents).hexdigest()
     if stamp.exists():
         return True
-    result = subprocess.run(["clang-tidy", "-p", "build", "--quiet", name], capture_output=True, text=True)
+    result = subprocess.run([TIDY, "-p", "build", "--quiet", name], capture_output=True, text=True)
     if result.returncode == 0:
         stamp.touch()
     else:
