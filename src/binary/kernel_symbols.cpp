@@ -18,15 +18,11 @@ namespace {
 constexpr size_t kEntrySize = 16;
 constexpr uint64_t kPageSize = 4096;
 
-struct Line {
-  uint64_t address;
-  std::string_view name;
-  std::string_view module;
-  bool global;
-  bool code;
-};
+using Line = KernelSymbolLine;
 
-std::vector<Line> parse_lines(std::string_view kallsyms) {
+}  // namespace
+
+std::vector<Line> parse_kallsyms(std::string_view kallsyms) {
   std::vector<Line> lines;
   for (std::string_view line : split(kallsyms, '\n')) {
     const auto address = parse_number<uint64_t>(take_word(line), 16);
@@ -38,14 +34,11 @@ std::vector<Line> parse_lines(std::string_view kallsyms) {
     const bool code = (type == "t" || type == "T" || type == "w" || type == "W") && name != "_etext";
     lines.push_back({*address, name, module, type == "T", code && name != "_einittext"});
   }
-  std::stable_sort(lines.begin(), lines.end(), [](const Line& a, const Line& b) { return a.address < b.address; });
   return lines;
 }
 
-}  // namespace
-
-KernelSymbols KernelSymbols::parse(std::string_view kallsyms) {
-  const std::vector<Line> lines = parse_lines(kallsyms);
+KernelSymbols KernelSymbols::of(std::vector<Line> lines) {
+  std::stable_sort(lines.begin(), lines.end(), [](const Line& a, const Line& b) { return a.address < b.address; });
   ByteWriter entries;
   ByteWriter text;
   for (auto next = lines.begin(); next != lines.end();) {

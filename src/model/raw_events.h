@@ -25,6 +25,18 @@ struct MapEvent {
   Bytes build_id;
   uint64_t inode = 0;
   uint64_t inode_generation = 0;
+  // For a kernel that may have been moved as it booted: a symbol, whose run-time address `offset` then holds.
+  std::string_view anchor;
+  // For kernel code in no file, such as a BPF program: the one function that fills the mapping.
+  std::string_view function;
+};
+
+// Code was unmapped. In the kernel, each mapping that starts in the range goes as a whole.
+struct UnmapEvent {
+  int32_t pid = kUnknownId;
+  bool kernel = false;
+  RuntimeAddress start;
+  uint64_t length = 0;
 };
 
 // A thread or, if `pid` differs from `parent_pid`, a process began.
@@ -34,6 +46,7 @@ struct ForkEvent {
   int32_t tid = kUnknownId;
   int32_t parent_pid = kUnknownId;
   int32_t parent_tid = kUnknownId;
+  bool inherits_maps = true;  // False for a task that was already running, whose own maps follow.
 };
 
 struct NameEvent {
@@ -71,6 +84,8 @@ struct RawSample {
   std::span<const uint64_t> kernel_chain;
   std::span<const uint64_t> user_chain;
   bool kernel_chain_cut = false;
+  bool user_chain_cut = false;
+  bool elsewhere = false;           // In a guest or the hypervisor, of whose code no map event tells.
   const UserState* user = nullptr;  // Set if the user side is ours to unwind.
   Bytes payload;
 };
@@ -79,6 +94,8 @@ class RawSink {
  public:
   virtual ~RawSink() = default;
   virtual void on_map(const MapEvent& event) = 0;
+  // Linux reports this only for code in the kernel.
+  virtual void on_unmap(const UnmapEvent& /*event*/) {}
   virtual void on_fork(const ForkEvent& event) = 0;
   virtual void on_name(const NameEvent& event) = 0;
   virtual void on_exit(const ExitEvent& event) = 0;

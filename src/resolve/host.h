@@ -26,6 +26,16 @@ struct MappedRange {
   RuntimeAddress end;
 };
 
+// The kernel or one of its modules. The fields are those of MapEvent.
+struct KernelMapping {
+  MappedFile file;
+  RuntimeAddress start;
+  RuntimeAddress end;
+  FileOffset offset;
+  std::string anchor;
+  std::string function;
+};
+
 // The machine that the samples were taken on, as far as it can be reached from here.
 class Host {
  public:
@@ -36,6 +46,10 @@ class Host {
   // The very file that was mapped, or null. Another version of it is never returned.
   virtual std::unique_ptr<Binary> open(const MappedFile& file, const MappedRange& range) = 0;
   virtual std::optional<KernelSymbol> kernel_symbol(RuntimeAddress address) = 0;
+  // The same, where the source has said what is mapped there.
+  virtual std::optional<KernelSymbol> mapped_kernel_symbol(const KernelMapping& /*mapping*/, RuntimeAddress address) {
+    return kernel_symbol(address);
+  }
 
   // The rest only a live host can do.
   // Tells `sink` of the present state of a process whose beginning was not seen.

@@ -1,13 +1,27 @@
 #include "resolve/kernel_code.h"
 
 #include "binary/demangle.h"
-#include "resolve/code_module.h"
 
 namespace stipple {
 
-void KernelCode::map(const Mapping& mapping) {
-  space_.map(mapping);
+void KernelCode::map(KernelMapping mapping) {
+  unmap(mapping.start, mapping.start + 1);
+  mappings_.push_back(std::move(mapping));
+}
+
+void KernelCode::unmap(RuntimeAddress start, RuntimeAddress end) {
+  std::erase_if(mappings_, [&](const KernelMapping& old) { return old.start >= start && old.start < end; });
   sites_.clear();
+}
+
+const KernelMapping* KernelCode::mapping_at(RuntimeAddress address) const {
+  // Many sources do not know where the kernel or a module ends, and let it reach over those that follow.
+  const KernelMapping* nearest = nullptr;
+  for (const KernelMapping& mapping : mappings_) {
+    if (address < mapping.start || address >= mapping.end) continue;
+    if (nearest == nullptr || mapping.start > nearest->start) nearest = &mapping;
+  }
+  return nearest;
 }
 
 KernelCode::Site KernelCode::site_at(RuntimeAddress address) {
@@ -18,11 +32,14 @@ KernelCode::Site KernelCode::site_at(RuntimeAddress address) {
 
 KernelCode::Site KernelCode::resolve(RuntimeAddress address) {
   Profile& profile = frames_.profile();
-  const auto symbol = host_.kernel_symbol(address);
-  const Mapping* mapping = space_.find(address);
+  const KernelMapping* mapping = mapping_at(address);
+  const auto symbol = mapping == nullptr          ? host_.kernel_symbol(address)
+                      : mapping->function.empty() ? host_.mapped_kernel_symbol(*mapping, address)
+                                                  : KernelSymbol{.name = mapping->function, .start = mapping->start};
   const std::string_view path = symbol && !symbol->module.empty() ? symbol->module : "[kernel.kallsyms]";
-  const ModuleId module = mapping != nullptr ? mapping->module->id({kUnknownId, mapping->start, mapping->end})
-                                             : profile.intern(Module{ModuleKind::kKernel, std::string(path)});
+  const ModuleId module =
+      profile.intern(mapping != nullptr ? Module{ModuleKind::kKernel, mapping->file.path, mapping->file.build_id}
+                                        : Module{ModuleKind::kKernel, std::string(path)});
   const FileOffset offset(address.value);
   if (!symbol) {
     return {frames_.frame(frames_.unnamed_function(module, address.value, offset, Counter::kUnnamedKernel), offset)};

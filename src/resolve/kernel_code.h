@@ -2,7 +2,8 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include "resolve/address_space.h"
+#include <vector>
+
 #include "resolve/frame_table.h"
 #include "resolve/host.h"
 
@@ -20,15 +21,17 @@ class KernelCode {
   KernelCode(Host& host, FrameTable& frames) : host_(host), frames_(frames) {}
 
   // Where the kernel and its modules are, if the source says.
-  void map(const Mapping& mapping);
+  void map(KernelMapping mapping);
+  void unmap(RuntimeAddress start, RuntimeAddress end);
   Site site_at(RuntimeAddress address);
 
  private:
+  const KernelMapping* mapping_at(RuntimeAddress address) const;
   Site resolve(RuntimeAddress address);
 
   Host& host_;
   FrameTable& frames_;
-  AddressSpace space_;
+  std::vector<KernelMapping> mappings_;
   absl::flat_hash_map<uint64_t, Site> sites_;
 };
 

@@ -11,6 +11,14 @@
 namespace stipple {
 namespace {
 
+RuntimeAddress end_of(RuntimeAddress start, uint64_t length) {
+  return start + std::min(length, UINT64_MAX - start.value);
+}
+
+MappedFile file_of(const MapEvent& event) {
+  return {std::string(event.path), to_hex(event.build_id), event.inode, event.inode_generation};
+}
+
 // Keeps the hash maps behind the resolver out of its header.
 class TaskResolver final : public Resolver {
  public:
@@ -32,13 +40,22 @@ class TaskResolver final : public Resolver {
   uint64_t exits_seen() const override { return exits_; }
 
   void on_map(const MapEvent& event) override {
-    const bool anonymous = !event.kernel && CodeModule::is_anonymous(event.path);
-    const RuntimeAddress end = event.start + std::min(event.length, UINT64_MAX - event.start.value);
+    const RuntimeAddress end = end_of(event.start, event.length);
+    if (event.kernel) {
+      return kernel_.map(
+          {file_of(event), event.start, end, event.offset, std::string(event.anchor), std::string(event.function)});
+    }
+    const bool anonymous = CodeModule::is_anonymous(event.path);
     Mapping mapping{event.start, end, event.offset, &module_of(event, anonymous)};
     if (anonymous) mapping.offset = FileOffset(event.start.value);
     if (event.path == "[vdso]") mapping.offset = FileOffset(0);
-    if (event.kernel) return kernel_.map(mapping);
     known_process(event.pid).space.map(mapping);
+  }
+
+  void on_unmap(const UnmapEvent& event) override {
+    const RuntimeAddress end = end_of(event.start, event.length);
+    if (event.kernel) return kernel_.unmap(event.start, end);
+    known_process(event.pid).space.unmap(event.start, end);
   }
 
   void on_fork(const ForkEvent& event) override {
@@ -93,11 +110,11 @@ class TaskResolver final : public Resolver {
   }
 
   CodeModule& module_of(const MapEvent& event, bool anonymous) {
-    MappedFile file{std::string(event.path), to_hex(event.build_id), event.inode, event.inode_generation};
+    MappedFile file = file_of(event);
     if (anonymous) file = {"[anonymous]"};
     // A 32-bit process has another vDSO.
     if (event.path == "[vdso]" && event.start.value <= UINT32_MAX) file.path = "[vdso32]";
-    const ModuleKind kind = event.kernel ? ModuleKind::kKernel : anonymous ? ModuleKind::kAnonymous : ModuleKind::kUser;
+    const ModuleKind kind = anonymous ? ModuleKind::kAnonymous : ModuleKind::kUser;
     const auto key = std::tuple(file.inode, file.inode_generation, file.build_id, file.path);
     return modules_.try_emplace(key, std::move(file), kind, host_, frames_).first->second;
   }

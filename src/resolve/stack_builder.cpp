@@ -18,15 +18,23 @@ RuntimeAddress site_in_chain(std::span<const uint64_t> chain, size_t i) {
 StackId StackBuilder::build(const RawSample& sample, ProcessState& process, ThreadState& thread) {
   Profile& profile = table_.profile();
   frames_.clear();
+  if (sample.elsewhere) {
+    frames_.push_back(table_.unmapped_frame(sample.ip));
+    table_.count(frames_);
+    return profile.intern_stack(frames_);
+  }
   const KernelCode::Site kernel = add_kernel_frames(sample);
   std::optional<Marker> root;
-  if (sample.user != nullptr || sample.kernel_chain_cut) ++profile.quality[Counter::kUnwoundStacks];
+  if (sample.user != nullptr || sample.kernel_chain_cut || sample.user_chain_cut) {
+    ++profile.quality[Counter::kUnwoundStacks];
+  }
   if (sample.kernel_chain_cut) {
     root = cut(Counter::kCutKernelDepth);
   } else if (sample.user != nullptr) {
     root = unwind(sample, kernel, process, thread);
   } else {
     add_given_user_frames(sample, process);
+    if (sample.user_chain_cut) root = cut(Counter::kCutByProducer);
   }
   table_.count(frames_);
   if (root) frames_.push_back(profile.intern(*root));

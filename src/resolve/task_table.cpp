@@ -30,6 +30,7 @@ void TaskTable::on_fork(const ForkEvent& event) {
   child.name = name;
   child.threads = threads;
   child.just_executed = false;
+  if (!event.inherits_maps) child.space.clear();
 }
 
 void TaskTable::on_name(const NameEvent& event) {
