@@ -38,7 +38,8 @@ std::vector<Line> parse_kallsyms(std::string_view kallsyms) {
 }
 
 KernelSymbols KernelSymbols::of(std::vector<Line> lines) {
-  std::stable_sort(lines.begin(), lines.end(), [](const Line& a, const Line& b) { return a.address < b.address; });
+  const auto by_address = [](const Line& a, const Line& b) { return a.address < b.address; };
+  if (!std::ranges::is_sorted(lines, by_address)) std::ranges::sort(lines, by_address);
   ByteWriter entries;
   ByteWriter text;
   for (auto next = lines.begin(); next != lines.end();) {

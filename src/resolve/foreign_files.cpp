@@ -52,7 +52,8 @@ std::vector<std::string> vouched_paths(const MappedFile& file, const ForeignPath
 
 bool has_recorded_inode(const Descriptor& candidate, const MappedFile& file) {
   struct stat status {};
-  if (file.inode == 0 || fstat(candidate.get(), &status) != 0 || status.st_ino != file.inode) return false;
+  if (!candidate || file.inode == 0 || fstat(candidate.get(), &status) != 0 || status.st_ino != file.inode)
+    return false;
   long generation = 0;
   const bool comparable = file.inode_generation != 0 && ioctl(candidate.get(), FS_IOC_GETVERSION, &generation) == 0;
   return !comparable || static_cast<uint32_t>(generation) == file.inode_generation;

@@ -75,7 +75,7 @@ std::optional<Marker> StackBuilder::unwind(const RawSample& sample, const Kernel
 
   const Architecture* architecture = find_architecture(host_.machine(), user.word_size);
   const auto registers = architecture != nullptr ? architecture->registers_of(user) : std::nullopt;
-  if (!registers) {
+  if (architecture == nullptr || !registers) {
     add_given_user_frames(sample, process);
     return cut(Counter::kCutNoUserState);
   }
