@@ -87,7 +87,8 @@ IbsSource source_of(const IbsRegisters& registers, uint32_t number) {
   constexpr std::array kNew{kReserved, kOwnComplex, kNearComplex, kDram,     kReserved, kRemoteCache,   kSlowDimm,
                             kIo,       kExtension,  kReserved,    kReserved, kReserved, kOtherProcessor};
   if (has(registers, kZen4)) return number < kNew.size() ? kNew[number] : kReserved;
-  return number == 1 && is_before_zen(registers) ? kOwnComplex : kOld[number];
+  if (!is_before_zen(registers)) return kOld[number];
+  return number == 1 ? kOwnComplex : number == 4 ? kReserved : kOld[number];
 }
 
 // IbsOpData2 holds junk unless a load went beyond L2.
