@@ -86,6 +86,11 @@ Verdict judge(const Quality& quality, uint64_t samples) {
   if (const uint64_t time = quality[Counter::kJobCpuTime]) {
     const std::string covered = fmt::format("of the job's {} of CPU time covered", seconds(time));
     Finding coverage = judge_share("time", quality, Shortfall::kMissed, time, covered, "missed");
+    // The job's time and the timer are two clocks, which never quite agree.
+    const uint64_t noise = time / 100;
+    std::erase_if(coverage.causes, [&](const Finding::Cause& cause) {
+      return &cause != &coverage.causes.front() && quality[cause.counter->counter] < noise;
+    });
     // What the user chose to leave out is no fault.
     coverage.grade = grade_of(share(quality.total(Shortfall::kMissed) - quality[Counter::kMissedExcluded], time));
     verdict.findings.push_back(std::move(coverage));

@@ -1,6 +1,16 @@
 #include "record/resolving_thread.h"
 
 namespace stipple {
+namespace {
+
+// A stack walk cannot know its next word before it has read the last, and would wait for memory at every frame.
+void prefetch(Bytes upcoming) {
+  constexpr size_t kCacheLine = 64;
+  constexpr size_t kUsualRecord = 6 << 10;
+  for (size_t i = 0; i < std::min(upcoming.size(), kUsualRecord); i += kCacheLine) __builtin_prefetch(&upcoming[i], 0, 2);
+}
+
+}  // namespace
 
 ResolvingThread::ResolvingThread(RecordQueue& queue, const RecordLayouts& layouts, RawSink& sink,
                                  std::function<void()> prepare, std::function<void()> after_batch)
@@ -29,7 +39,9 @@ void ResolvingThread::run() {
       for (const RecordBatch& batch : batches) {
         for (ByteReader records(batch.bytes(), std::endian::native); !records.empty();) {
           ByteReader header = records;
-          decoder_.decode(records.bytes(RecordHeader::read(header).size));
+          const Bytes record = records.bytes(RecordHeader::read(header).size);
+          prefetch(ByteReader(records).rest());
+          decoder_.decode(record);
         }
         if (&batch != &batches.back()) after_batch_();
       }

@@ -44,7 +44,7 @@ const Site* CodeModule::add_site(FileOffset offset, bool in_call, const MappedRa
     const Architecture* architecture = find_architecture(host_.machine(), 8);
     site.rule = anonymous && architecture ? frame_pointer_rule(*architecture) : Rule{.kind = Rule::Kind::kNoBinary};
   }
-  return &(sites_[offset.value] = site);
+  return sites_[in_call].add(offset, site);
 }
 
 FunctionId CodeModule::function_at(FileOffset offset, LinkAddress address) {

@@ -2,12 +2,14 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <unordered_map>
 
 #include "resolve/frame_table.h"
 #include "resolve/host.h"
+#include "resolve/site_table.h"
 #include "unwind/unwind_table.h"
 #include "unwind/walk.h"
 
@@ -22,10 +24,7 @@ class CodeModule {
   // Whether a path in a map event stands for memory that no file backs.
   static bool is_anonymous(std::string_view path);
 
-  const Site* cached_site(FileOffset offset) const {
-    const auto found = sites_.find(offset.value);
-    return found == sites_.end() ? nullptr : &found->second;
-  }
+  const Site* cached_site(FileOffset offset, bool in_call) const { return sites_[in_call].find(offset); }
   // `range` is where the process that is asking has it mapped.
   const Site* add_site(FileOffset offset, bool in_call, const MappedRange& range);
   const FrameRules* frame_rules_at(FileOffset offset, bool in_call);
@@ -43,7 +42,8 @@ class CodeModule {
   std::optional<ModuleId> id_;
   std::unique_ptr<Binary> binary_;
   std::optional<UnwindTable> table_;
-  absl::flat_hash_map<uint64_t, Site> sites_;
+  // Calls have a table of their own: they are few and met again and again, unlike interrupted instructions.
+  std::array<SiteTable, 2> sites_;
   absl::flat_hash_map<uint64_t, FunctionId> functions_;  // By their link address.
   std::unordered_map<uint64_t, std::optional<FrameRules>> frame_rules_;
 };

@@ -14,7 +14,7 @@ class ProcessCode final : public CodeMap {
   const Site* site_at(RuntimeAddress address, bool in_call) override {
     if (!find(address)) return nullptr;
     const FileOffset offset = mapping_->offset_of(address);
-    const Site* site = mapping_->module->cached_site(offset);
+    const Site* site = mapping_->module->cached_site(offset, in_call);
     return site != nullptr ? site : mapping_->module->add_site(offset, in_call, {pid_, mapping_->start, mapping_->end});
   }
 

@@ -48,18 +48,18 @@ void FunctionIndex::scan(const ElfFile& file) {
       usual[offset] = has_usual_encoding(entry.cie);
     } else if (usual[entry.fde.CIE_pointer] && entry.fde.end - entry.fde.start >= 4) {
       const uint64_t field = entry.fde.start - static_cast<const uint8_t*>(data->d_buf);
-      starts_.push_back(section->address + field + ByteReader({entry.fde.start, 4}, file.order()).i32());
+      entries_.push_back({section->address + field + ByteReader({entry.fde.start, 4}, file.order()).i32(), section->address + offset});
     }
   }
-  std::sort(starts_.begin(), starts_.end());
+  std::sort(entries_.begin(), entries_.end(), [](const Entry& a, const Entry& b) { return a.start < b.start; });
 }
 
-std::optional<LinkAddress> FunctionIndex::start_before(LinkAddress address) const {
+std::optional<FunctionIndex::Entry> FunctionIndex::entry_before(LinkAddress address) const {
   const auto start_of = [&](size_t i) {
-    return starts_.empty() ? base_ + table_.at(i * kEntrySize).i32() : starts_[i];
+    return entries_.empty() ? base_ + table_.at(i * kEntrySize).i32() : entries_[i].start;
   };
   size_t low = 0;
-  for (size_t high = starts_.size() + table_.remaining() / kEntrySize; low < high;) {
+  for (size_t high = entries_.size() + table_.remaining() / kEntrySize; low < high;) {
     const size_t middle = (low + high) / 2;
     if (start_of(middle) <= address) {
       low = middle + 1;
@@ -67,7 +67,8 @@ std::optional<LinkAddress> FunctionIndex::start_before(LinkAddress address) cons
       high = middle;
     }
   }
-  return low == 0 ? std::nullopt : std::optional(start_of(low - 1));
+  if (low-- == 0) return std::nullopt;
+  return entries_.empty() ? Entry{start_of(low), base_ + table_.at(low * kEntrySize + 4).i32()} : entries_[low];
 }
 
 }  // namespace stipple

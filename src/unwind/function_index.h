@@ -3,6 +3,8 @@
 #include <optional>
 #include <vector>
 
+#include "base/address.h"
+#include "base/bytes.h"
 #include "binary/elf_file.h"
 
 namespace stipple {
@@ -10,10 +12,15 @@ namespace stipple {
 // Where functions start according to .eh_frame, which stripping leaves in place. libdw does not tell.
 class FunctionIndex {
  public:
+  struct Entry {
+    LinkAddress start;
+    LinkAddress description;  // Of the function's FDE.
+  };
+
   explicit FunctionIndex(const ElfFile& file);
 
-  // The start of the last function that starts at or before `address`.
-  std::optional<LinkAddress> start_before(LinkAddress address) const;
+  // The last function that starts at or before `address`.
+  std::optional<Entry> entry_before(LinkAddress address) const;
 
  private:
   void scan(const ElfFile& file);
@@ -22,7 +29,7 @@ class FunctionIndex {
   ByteReader table_;
   LinkAddress base_;
   // For a file without that table, as static programs are.
-  std::vector<LinkAddress> starts_;
+  std::vector<Entry> entries_;
 };
 
 }  // namespace stipple

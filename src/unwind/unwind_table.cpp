@@ -30,9 +30,14 @@ Rule frame_pointer_rule(const Architecture& architecture) {
 }
 
 UnwindTable::UnwindTable(Binary& binary, const Architecture& architecture)
-    : binary_(binary), architecture_(architecture), tables_(binary, architecture) {}
+    : binary_(binary), architecture_(architecture), tables_(binary, architecture), functions_(binary.file()), plain_(binary.file(), architecture) {}
 
 Rule UnwindTable::rule_at(LinkAddress address, bool in_call) {
+  const auto function = functions_.entry_before(address);
+  if (const auto rule = function ? plain_.rule_at(*function, address) : std::nullopt) {
+    last_plain_ = {address, function->start};
+    return *rule;
+  }
   if (const auto rule = tables_.rule_at(address)) return *rule;
   return is_in_sigreturn(address, in_call) ? Rule{.kind = Rule::Kind::kSignal} : infer_rule(address, in_call);
 }
@@ -76,11 +81,12 @@ bool UnwindTable::is_entry_code(LinkAddress address, const std::optional<Symbol>
 }
 
 std::optional<LinkAddress> UnwindTable::function_start(LinkAddress address) {
+  if (last_plain_ && last_plain_->first == address) return last_plain_->second;
   if (!tables_.in_eh_frame(address)) {
     return is_entry_code(address, std::nullopt) ? binary_.file().process_entry() : std::nullopt;
   }
-  if (!functions_) functions_.emplace(binary_.file());
-  return functions_->start_before(address);
+  const auto function = functions_.entry_before(address);
+  return function ? std::optional(function->start) : std::nullopt;
 }
 
 bool UnwindTable::may_follow_call(LinkAddress address) const {

@@ -6,6 +6,7 @@
 #include "unwind/architecture.h"
 #include "unwind/call_frame_info.h"
 #include "unwind/function_index.h"
+#include "unwind/plain_rules.h"
 #include "unwind/rule.h"
 
 namespace stipple {
@@ -34,7 +35,10 @@ class UnwindTable {
   Binary& binary_;
   const Architecture& architecture_;
   CallFrameInfo tables_;
-  std::optional<FunctionIndex> functions_;
+  FunctionIndex functions_;
+  PlainRules plain_;
+  // The last address with a plain rule, and the start of its function, which is asked for next.
+  std::optional<std::pair<LinkAddress, LinkAddress>> last_plain_;
 };
 
 }  // namespace stipple

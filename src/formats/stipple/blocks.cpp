@@ -14,7 +14,7 @@ constexpr size_t kBlockHeaderSize = 16;
 constexpr size_t kChecksumOffset = 12;
 constexpr uint32_t kLargestBlock = 256 << 20;
 
-constexpr int kCompressionLevel = 3;
+constexpr int kCompressionLevel = 1;
 constexpr int kWindowBits = 19;
 constexpr int kTableBits = 15;  // The level's own tables take longer to clear than a short recording takes to write.
 // A column from this size on gets a zstd block, and so entropy tables, of its own.
