@@ -23,7 +23,8 @@ class Bench:
         goal = ""
         if least is not None or most is not None:
             met = (least is None or value >= least) and (most is None or value <= most)
-            bounds = [f"{word} {bound:g}" for word, bound in [("at least", least), ("at most", most)] if bound is not None]
+            limits = [("at least", least), ("at most", most)]
+            bounds = [f"{word} {bound:g}" for word, bound in limits if bound is not None]
             goal = f"{'ok    ' if met else 'MISSED'}  {', '.join(bounds)}"
             self.missed += not met
         number = f"{value:,}" if isinstance(value, int) else f"{value:,.2f}"

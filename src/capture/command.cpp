@@ -14,7 +14,7 @@
 namespace stipple {
 namespace {
 
-constexpr int kNeverRan = 127;
+constexpr int kNeverRan = 1;
 
 uint64_t to_nanoseconds(const timeval& time) { return time.tv_sec * kSecond + time.tv_usec * uint64_t{1000}; }
 

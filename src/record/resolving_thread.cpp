@@ -7,7 +7,8 @@ namespace {
 void prefetch(Bytes upcoming) {
   constexpr size_t kCacheLine = 64;
   constexpr size_t kUsualRecord = 6 << 10;
-  for (size_t i = 0; i < std::min(upcoming.size(), kUsualRecord); i += kCacheLine) __builtin_prefetch(&upcoming[i], 0, 2);
+  for (size_t i = 0; i < std::min(upcoming.size(), kUsualRecord); i += kCacheLine)
+    __builtin_prefetch(&upcoming[i], 0, 2);
 }
 
 }  // namespace

@@ -48,7 +48,8 @@ void FunctionIndex::scan(const ElfFile& file) {
       usual[offset] = has_usual_encoding(entry.cie);
     } else if (usual[entry.fde.CIE_pointer] && entry.fde.end - entry.fde.start >= 4) {
       const uint64_t field = entry.fde.start - static_cast<const uint8_t*>(data->d_buf);
-      entries_.push_back({section->address + field + ByteReader({entry.fde.start, 4}, file.order()).i32(), section->address + offset});
+      entries_.push_back(
+          {section->address + field + ByteReader({entry.fde.start, 4}, file.order()).i32(), section->address + offset});
     }
   }
   std::sort(entries_.begin(), entries_.end(), [](const Entry& a, const Entry& b) { return a.start < b.start; });

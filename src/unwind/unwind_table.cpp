@@ -30,7 +30,11 @@ Rule frame_pointer_rule(const Architecture& architecture) {
 }
 
 UnwindTable::UnwindTable(Binary& binary, const Architecture& architecture)
-    : binary_(binary), architecture_(architecture), tables_(binary, architecture), functions_(binary.file()), plain_(binary.file(), architecture) {}
+    : binary_(binary),
+      architecture_(architecture),
+      tables_(binary, architecture),
+      functions_(binary.file()),
+      plain_(binary.file(), architecture) {}
 
 Rule UnwindTable::rule_at(LinkAddress address, bool in_call) {
   const auto function = functions_.entry_before(address);

@@ -1,0 +1,144 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "support/profiles.h"
+#include "support/sandbox.h"
+
+namespace stipple::test {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+class Report : public ::testing::Test {
+ protected:
+  Report() {
+    made.add_samples("main;parse;parse;parse", 40);
+    made.add_samples("main;parse;/lib/libc.so!malloc", 20);
+    made.add_samples("main;draw;/lib/libc.so!malloc", 10);
+    made.add_samples("main;draw", 30);
+    for (Sample& sample : std::span(made.samples).last(30)) {
+      sample.thread = made.profile.intern(Thread{200, 201, "painter", "viewer"});
+      sample.cpu = 1;
+    }
+  }
+
+  std::string run(std::string_view command) const {
+    made.write("stipple", sandbox.path("profile.stipple"));
+    return sandbox.output(command);
+  }
+  // The table alone.
+  std::string table(std::string_view flags) const {
+    return "\n" + run(fmt::format("stipple report {} | sed -n '/Total/,/^$/p' | grep .", flags));
+  }
+  std::string matching(std::string_view flags) const {
+    return run(fmt::format("stipple report --json {} | jq -j '.events[0].samples'", flags));
+  }
+
+  Sandbox sandbox;
+  LoadedProfile made;
+};
+
+TEST_F(Report, RecursionCountsOnceInTotals) {
+  EXPECT_EQ(table(""), R"(
+  Self    Total  Self time  Module   Function
+40.00%   60.00%    0.040 s  app      parse
+30.00%   40.00%    0.030 s  app      draw
+30.00%   30.00%    0.030 s  libc.so  malloc
+     -  100.00%          -  app      main
+)");
+}
+
+TEST_F(Report, ByModule) {
+  EXPECT_EQ(table("--by module"), R"(
+  Self    Total  Self time  Module
+70.00%  100.00%    0.070 s  app
+30.00%   30.00%    0.030 s  libc.so
+)");
+}
+
+TEST_F(Report, ByThreadProcessAndCpu) {
+  EXPECT_EQ(table("--by cpu,process,thread"), R"(
+  Self   Total  Self time  CPU  PID  Process  TID  Thread
+70.00%  70.00%    0.070 s    0  100  app      100  app
+30.00%  30.00%    0.030 s    1  200  viewer   201  painter
+)");
+}
+
+TEST_F(Report, TopDown) {
+  EXPECT_EQ(table("--top-down"), R"(
+  Total    Self  Module   Function
+100.00%       -  app      main
+ 60.00%  40.00%  app        parse
+ 20.00%  20.00%  libc.so      malloc
+ 40.00%  30.00%  app        draw
+ 10.00%  10.00%  libc.so      malloc
+)");
+}
+
+TEST_F(Report, BottomUp) {
+  EXPECT_EQ(table("--bottom-up"), R"(
+ Total    Self  Module   Function
+40.00%  40.00%  app      parse
+40.00%       -  app        main
+30.00%  30.00%  libc.so  malloc
+20.00%       -  app        parse
+20.00%       -  app          main
+10.00%       -  app        draw
+10.00%       -  app          main
+30.00%  30.00%  app      draw
+30.00%       -  app        main
+)");
+}
+
+TEST_F(Report, CallersAndCallees) {
+  const auto rows = [&](std::string_view flags) {
+    return run(fmt::format(
+        R"(stipple report --json {} | jq -j '.events[0].rows[] | .depth, .function, .total.samples, " "')", flags));
+  };
+  EXPECT_EQ(rows("--callers malloc"), "0malloc30 1parse20 2main20 1draw10 2main10 ");
+  EXPECT_EQ(rows("--callees parse"), "0parse60 1malloc20 ");
+  EXPECT_THAT(sandbox.run("stipple report --callers nothing").err, HasSubstr("nothing"));
+}
+
+TEST_F(Report, Filters) {
+  for (const auto& [flags, samples] :
+       {std::pair("--thread painter", "30"), std::pair("--tid 100", "70"), std::pair("--process viewer", "30"),
+        std::pair("--pid 100,200", "100"), std::pair("--cpu 1", "30"), std::pair("--module libc.so", "30"),
+        std::pair("--function parse", "60"), std::pair("--focus '^d.aw$'", "40"), std::pair("--ignore mall", "70"),
+        std::pair("--focus draw --cpu 0", "10"), std::pair("--time 0.0095,0.0345", "25")}) {
+    EXPECT_EQ(matching(flags), samples) << flags;
+  }
+  EXPECT_THAT(run("stipple report --thread nobody"), HasSubstr("No samples match"));
+  EXPECT_EQ(sandbox.run("stipple report --focus '('").status, 2);
+}
+
+TEST_F(Report, InfoHasThePromisedFields) {
+  made.profile.quality[Counter::kLostRingFull] = 3;
+  EXPECT_EQ(run("stipple info --json | jq -c '[.samples, .lost, (.events[] | .name, .samples, .period)]'"),
+            "[100,3,\"cpu-clock\",100,100000000]\n");
+}
+
+TEST_F(Report, FoldedStacksStartWithTheThread) {
+  made.add_samples("main;[kernel.kallsyms]!read");
+  EXPECT_EQ(run("stipple export --to folded"), R"(app;main;draw;malloc 10
+app;main;parse;malloc 20
+app;main;parse;parse;parse 40
+app;main;read_[k] 1
+painter;main;draw 30
+)");
+}
+
+TEST_F(Report, FitsANarrowTerminalAndKeepsControlCharactersOut) {
+  made.add_samples("main;" + std::string(300, 'x'), 50);
+  made.add_samples("main;red\x1b[31m", 50);
+  made.profile.quality[Counter::kLostRingFull] = 3;
+  for (const char* view : {"", "--top-down", "--by thread,module,function"}) {
+    const std::string text = run(fmt::format("COLUMNS=60 stipple report {} | tee text", view));
+    EXPECT_THAT(text, Not(HasSubstr("\x1b")));
+    EXPECT_LE(std::stoi(sandbox.output("LC_ALL=C.UTF-8 wc -L < text")), 60) << text;
+  }
+}
+
+}  // namespace
+}  // namespace stipple::test
