@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import recording
-from profilers import available_peers, stipple
+from profilers import Profiler, available_peers, stipple
 from results import Bench
 
 # Each module here may name the parts that it measures in its own PARTS.
@@ -30,7 +30,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         bench = Bench(arguments.runs, scratch, {} if arguments.no_peers else available_peers(scratch))
-        for profiler in [stipple, *bench.peers.values()]:
+        profilers: list[Profiler] = [stipple, *bench.peers.values()]
+        for profiler in profilers:
             profiler([*recording.CHURN, 5], scratch)  # Warms each tool's caches.
         for part in arguments.parts or PARTS:
             PARTS[part](bench)

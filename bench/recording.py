@@ -9,7 +9,7 @@ from statistics import median
 from typing import Any
 
 from measure import BUILD, STIPPLE, WORKLOADS, Command, evict, run
-from profilers import Profile, info_of, stipple
+from profilers import Profile, Profiler, info_of, stipple
 from results import Bench
 from stacks import Stack, complete_percent, count
 
@@ -22,7 +22,7 @@ NOBODY = 65534
 
 def in_turn(bench: Bench, job: Command) -> dict[str, list[Profile]]:
     """Runs Stipple and each peer on the job, one after the other, again and again."""
-    profilers = {"stipple": stipple, **bench.peers}
+    profilers: dict[str, Profiler] = {"stipple": stipple, **bench.peers}
     profiles: dict[str, list[Profile]] = {name: [] for name in profilers}
     for _ in range(bench.runs):
         for name, profiler in profilers.items():
