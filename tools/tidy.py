@@ -27,7 +27,9 @@ def passes(name: str) -> bool:
     stamp = PASSED / hashlib.sha256(SETTINGS + contents).hexdigest()
     if stamp.exists():
         return True
-    result = subprocess.run([TIDY, "-p", "build", "--quiet", name], capture_output=True, text=True)
+    # GCC 12's std::stable_sort calls a function that GCC 12 deprecates.
+    command = [TIDY, "-p", "build", "--quiet", "--extra-arg-before=-Wno-deprecated-declarations", name]
+    result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode == 0:
         stamp.touch()
     else:

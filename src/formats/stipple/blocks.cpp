@@ -103,7 +103,7 @@ Block BlockReader::next() {
   const Bytes whole = input_.read(kBlockHeaderSize + stored_size);
   const Bytes stored = whole.subspan(kBlockHeaderSize);
   if (checksum(whole, stored) != expected) throw FormatError("a block's checksum is wrong");
-  if (codec != Codec::kStream) return {codec == Codec::kPlain ? kind : BlockKind{}, stored};
+  if (codec != Codec::kStream) return {codec == Codec::kPlain ? kind : BlockKind::kUnreadable, stored};
 
   // One spare byte shows up a block that expands to more than it says.
   contents_.resize(size + 1);

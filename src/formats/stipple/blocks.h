@@ -21,6 +21,7 @@ constexpr std::string_view kStippleMagic{"\x89STIPPLE", 8};
 constexpr uint32_t kStippleVersion = 1;
 
 enum class BlockKind : uint16_t {
+  kUnreadable = 0,  // Stands for a block whose codec is unknown.
   kOrigin = 1,
   kQuality = 2,
   kEvents = 3,

@@ -47,6 +47,7 @@ class BlockDecoder {
       case BlockKind::kFrames: tables_.read_frames(Columns(block.contents)); break;
       case BlockKind::kStacks: tables_.read_stacks(Columns(block.contents)); break;
       case BlockKind::kSamples: samples_.read(Columns(block.contents), profile_, sink_); break;
+      case BlockKind::kUnreadable: break;
       case BlockKind::kEnd: return false;
     }
     // clang-format on
