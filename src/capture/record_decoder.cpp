@@ -2,14 +2,16 @@
 
 #include <algorithm>
 
-#include "capture/sample_fields.h"
+#include "capture/sample_details.h"
 
 namespace stipple {
 namespace {
 
-bool is_in_kernel(const RecordHeader& header) {
-  return (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
-}
+constexpr std::string_view kKernelName = "[kernel.kallsyms]";
+
+int mode_of(const RecordHeader& header) { return header.misc & PERF_RECORD_MISC_CPUMODE_MASK; }
+bool is_in_kernel(const RecordHeader& header) { return mode_of(header) == PERF_RECORD_MISC_KERNEL; }
+bool is_elsewhere(const RecordHeader& header) { return mode_of(header) >= PERF_RECORD_MISC_HYPERVISOR; }
 
 }  // namespace
 
@@ -18,7 +20,7 @@ void RecordDecoder::decode(Bytes record) {
   const RecordHeader header = RecordHeader::read(body);
   switch (header.type) {
     case PERF_RECORD_SAMPLE:
-      return decode_sample(header, body, layouts_.of_record(record));
+      return decode_sample(record, {});
     case PERF_RECORD_MMAP:
     case PERF_RECORD_MMAP2:
       return decode_map(header, body);
@@ -31,7 +33,8 @@ void RecordDecoder::decode(Bytes record) {
     case PERF_RECORD_EXIT: {
       ForkEvent task;
       for (int32_t* id : {&task.pid, &task.parent_pid, &task.tid, &task.parent_tid}) *id = body.i32();
-      task.time = body.u64();
+      if (!body.empty()) task.time = body.u64();
+      task.inherits_maps = (header.misc & PERF_RECORD_MISC_FORK_EXEC) == 0;
       return header.type == PERF_RECORD_FORK ? sink_.on_fork(task) : sink_.on_exit({task.time, task.pid, task.tid});
     }
     case PERF_RECORD_LOST:
@@ -41,13 +44,15 @@ void RecordDecoder::decode(Bytes record) {
       return sink_.on_loss(Counter::kLostByHardware, body.u64());
     case PERF_RECORD_THROTTLE:
       return sink_.on_loss(Counter::kThrottled, 1);
+    case PERF_RECORD_KSYMBOL:
+      return decode_kernel_symbol(body);
     default:
       return;
   }
 }
 
 void RecordDecoder::decode_map(const RecordHeader& header, ByteReader body) {
-  if ((header.misc & PERF_RECORD_MISC_MMAP_DATA) != 0) return;
+  if ((header.misc & PERF_RECORD_MISC_MMAP_DATA) != 0 || is_elsewhere(header)) return;
   MapEvent map{.pid = body.part(8).i32(),
                .kernel = is_in_kernel(header),
                .start = RuntimeAddress(body.u64()),
@@ -66,7 +71,28 @@ void RecordDecoder::decode_map(const RecordHeader& header, ByteReader body) {
     body.skip(8);
   }
   map.path = body.padded_string(body.remaining());
+  if (map.kernel && map.path.starts_with(kKernelName)) {
+    map.anchor = map.path.size() > kKernelName.size() ? map.path.substr(kKernelName.size()) : "_text";
+    map.path = kKernelName;
+    // A producer that may not see the kernel's addresses writes zeros.
+    if (map.length == 0) map.length = UINT64_MAX;
+    if (map.offset.value == 0) map.offset = FileOffset(map.start.value);
+  }
   sink_.on_map(map);
+}
+
+void RecordDecoder::decode_kernel_symbol(ByteReader body) {
+  const RuntimeAddress start(body.u64());
+  const uint32_t length = body.u32();
+  const bool is_bpf = body.u16() == PERF_RECORD_KSYMBOL_TYPE_BPF;
+  if ((body.u16() & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER) != 0) {
+    return sink_.on_unmap({.kernel = true, .start = start, .length = 1});
+  }
+  sink_.on_map({.kernel = true,
+                .start = start,
+                .length = length,
+                .path = is_bpf ? "[bpf]" : "[trampolines]",
+                .function = body.padded_string(body.remaining())});
 }
 
 void RecordDecoder::split_callchain(Bytes callchain, bool in_kernel) {
@@ -83,32 +109,96 @@ void RecordDecoder::split_callchain(Bytes callchain, bool in_kernel) {
   }
 }
 
-void RecordDecoder::decode_sample(const RecordHeader& header, ByteReader body, const RecordLayout& layout) {
+void RecordDecoder::set_chains(const SampleFields& fields, const RecordLayout& layout, Bytes deferred_chain,
+                               RawSample& sample) {
+  split_callchain(fields.callchain, sample.in_kernel);
+  const size_t longest = layout.longest_callchain;
+  sample.kernel_chain_cut = sample.in_kernel && longest != 0 && kernel_chain_.size() >= longest;
+  for (ByteReader words(deferred_chain, layouts_.order()); !words.empty();) user_chain_.push_back(words.u64());
+  sample.user_chain_cut = !user_chain_.empty() && kernel_chain_.size() + user_chain_.size() == longest;
+  // The outermost frame returns to nowhere.
+  while (!user_chain_.empty() && user_chain_.back() == 0) user_chain_.pop_back();
+
+  // A precise event names an instruction from before the interrupt, which is where the chain starts.
+  if (!sample.in_kernel) kernel_chain_.clear();
+  auto& innermost = sample.in_kernel ? kernel_chain_ : user_chain_;
+  if (!innermost.empty() && layout.has(PERF_SAMPLE_IP)) innermost.front() = fields.ip;
+
+  if (layout.branches_are_calls() && !fields.branches.empty()) {
+    ByteReader calls(fields.branches, layouts_.order());
+    if (user_chain_.empty()) user_chain_.push_back(sample.in_kernel ? calls.at(8).u64() : fields.ip);
+    user_chain_.resize(1);
+    // A chain holds addresses just behind calls.
+    while (!calls.empty()) user_chain_.push_back(calls.part(kBranchSize).u64() + 1);
+    sample.user_chain_cut = user_chain_.size() > layout.longest_branch_stack;
+  }
+  sample.kernel_chain = kernel_chain_;
+  sample.user_chain = user_chain_;
+}
+
+void RecordDecoder::decode_sample(Bytes record, Bytes deferred_chain) {
+  const RecordLayout& layout = layouts_.of_record(record);
+  ByteReader body(record, layouts_.order());
+  const RecordHeader header = RecordHeader::read(body);
   SampleFields fields;
   fields.read_head(body, layout);
   fields.read_tail(body, layout);
-  split_callchain(fields.callchain, is_in_kernel(header));
+  RawSample sample{.time = fields.time,
+                   .period = fields.period,
+                   .pid = fields.pid,
+                   .tid = fields.tid,
+                   .cpu = fields.cpu,
+                   .event = layout.event,
+                   .ip = RuntimeAddress(fields.ip),
+                   .in_kernel = is_in_kernel(header),
+                   .elsewhere = is_elsewhere(header)};
+  set_chains(fields, layout, deferred_chain, sample);
+
   registers_.clear();
   for (ByteReader words(fields.user_registers, layouts_.order()); !words.empty();) registers_.push_back(words.u64());
-
   UserState user{.register_mask = layout.user_registers,
                  .registers = registers_,
                  .stack = fields.stack,
                  .stack_filled_window = fields.stack_room != 0 && fields.stack.size() == fields.stack_room};
   if (fields.user_abi != PERF_SAMPLE_REGS_ABI_NONE) user.word_size = fields.user_abi == PERF_SAMPLE_REGS_ABI_32 ? 4 : 8;
-  sink_.on_sample(
-      {.time = fields.time,
-       .period = fields.period,
-       .pid = fields.pid,
-       .tid = fields.tid,
-       .cpu = fields.cpu,
-       .event = layout.event,
-       .ip = RuntimeAddress(fields.ip),
-       .in_kernel = is_in_kernel(header),
-       .kernel_chain = kernel_chain_,
-       .user_chain = user_chain_,
-       .kernel_chain_cut = layout.longest_callchain != 0 && kernel_chain_.size() >= layout.longest_callchain,
-       .user = layout.has(PERF_SAMPLE_STACK_USER) ? &user : nullptr});
+  // simpleperf unwinds as it records, and leaves a chain in the place of the stack.
+  if (layout.has(PERF_SAMPLE_STACK_USER) && (user_chain_.empty() || !fields.stack.empty())) sample.user = &user;
+
+  if (may_have_details(header, layout)) {
+    read_details(header, fields, layout, layouts_.order(), details_);
+    payload_.clear();
+    details_.encode(payload_);
+    sample.payload = payload_.view();
+  }
+  if (fields.read_values.empty() || (layout.read_format & PERF_FORMAT_ID) == 0) return sink_.on_sample(sample);
+  deliver_group(fields.read_values, layout, sample);
+}
+
+// In leader sampling one interrupt reads a group's counters, and each is sampled with its growth since the last.
+void RecordDecoder::deliver_group(Bytes values, const RecordLayout& layout, RawSample& sample) {
+  const bool grouped = (layout.read_format & PERF_FORMAT_GROUP) != 0;
+  const size_t times =
+      8 * std::popcount(layout.read_format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
+  ByteReader reader(values, layouts_.order());
+  if (grouped) reader.skip(8 + times);
+  bool delivered = false;
+  for (RawSample member = sample; !reader.empty();) {
+    const uint64_t value = reader.u64();
+    if (!grouped) reader.skip(times);
+    const uint64_t id = reader.u64();
+    if ((layout.read_format & PERF_FORMAT_LOST) != 0) reader.skip(8);
+    const uint64_t last = std::exchange(counts_[{id, layout.inherited ? sample.tid : 0}], value);
+    if (value == last || (grouped && !layouts_.number_of(id))) continue;
+    // A count that falls belongs to a new thread with an old id.
+    member.period = value > last ? value - last : value;
+    if (grouped) member.event = layouts_.by_id(id).event;
+    member.payload = member.event == sample.event ? sample.payload : Bytes();
+    sink_.on_sample(member);
+    delivered = true;
+  }
+  if (delivered) return;
+  sample.period = 0;
+  sink_.on_sample(sample);
 }
 
 }  // namespace stipple

@@ -5,12 +5,14 @@
 
 #include <bit>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <unordered_map>
 #include <vector>
 
 #include "base/bytes.h"
 #include "model/profile.h"
+#include "pmu/decode/ibs.h"
 
 namespace stipple {
 
@@ -34,9 +36,15 @@ struct RecordLayout {
   uint64_t period = 1;             // For samples that do not carry their own.
   uint64_t longest_callchain = 0;  // 0 if unknown.
   bool sample_id_all = false;
+  bool inherited = false;
+  // Set this for an event that AMD's IBS samples. Its raw data is then decoded, as for that processor.
+  std::optional<AmdProcessor> ibs;
+  uint64_t longest_branch_stack = 32;
 
   static RecordLayout of(const perf_event_attr& attribute, EventId event);
   bool has(uint64_t field) const { return (sample_type & field) != 0; }
+  // The branch stack holds the calls that have not returned, as for `perf record --call-graph lbr`.
+  bool branches_are_calls() const { return (branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) != 0; }
   // How many of these one-word fields it has.
   size_t words(uint64_t fields) const { return std::popcount(sample_type & fields); }
 };
@@ -51,10 +59,18 @@ class RecordLayouts {
   // The kernel gives an id to each descriptor of an event.
   void add_id(uint64_t id, size_t layout) { numbers_[id] = layout; }
 
+  RecordLayout& operator[](size_t number) { return layouts_[number]; }
+  size_t size() const { return layouts_.size(); }
   std::endian order() const { return order_; }
+  // The number of the layout with this id, if there is one.
+  std::optional<size_t> number_of(uint64_t id) const;
+  // The id in a record; 0 if it has none or needs none, and in those that perf makes up.
+  uint64_t id_in(Bytes record) const;
   // The first layout stands in for an unknown id, as it does in perf.
-  const RecordLayout& by_id(uint64_t id) const;
+  const RecordLayout& by_id(uint64_t id) const { return layouts_[number_of(id).value_or(0)]; }
   const RecordLayout& of_record(Bytes record) const;
+  // When the kernel wrote a record; 0 if it does not say.
+  uint64_t time_of(Bytes record) const;
 
  private:
   std::endian order_;

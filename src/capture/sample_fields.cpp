@@ -20,7 +20,7 @@ Bytes take_read_values(ByteReader& reader, uint64_t format) {
 Bytes take_branches(ByteReader& reader, uint64_t type) {
   const uint64_t count = reader.u64();
   if ((type & PERF_SAMPLE_BRANCH_HW_INDEX) != 0) reader.skip(8);
-  const Bytes branches = reader.array(count, 24);
+  const Bytes branches = reader.array(count, kBranchSize);
   if ((type & kBranchCounters) != 0) reader.array(count, 8);
   return branches;
 }
@@ -61,6 +61,8 @@ void SampleFields::read_tail(ByteReader& reader, const RecordLayout& layout) {
     reader.array(std::popcount(layout.interrupt_registers), 8);
   }
   if (layout.has(PERF_SAMPLE_PHYS_ADDR)) physical_address = reader.u64();
+  if (layout.has(PERF_SAMPLE_CGROUP)) reader.skip(8);
+  if (layout.has(PERF_SAMPLE_DATA_PAGE_SIZE)) data_page_size = reader.u64();
 }
 
 }  // namespace stipple

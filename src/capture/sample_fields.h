@@ -8,6 +8,8 @@
 
 namespace stipple {
 
+constexpr size_t kBranchSize = 24;  // From, to and flags.
+
 // The fields of one PERF_RECORD_SAMPLE. Lists are views into the record, in its byte order.
 struct SampleFields {
   uint64_t id = 0;
@@ -30,6 +32,7 @@ struct SampleFields {
   uint64_t data_source = 0;
   uint64_t transaction = 0;
   uint64_t physical_address = 0;
+  uint64_t data_page_size = 0;
 
   // Reads from the end of the record's header up to its user stack.
   void read_head(ByteReader& reader, const RecordLayout& layout);

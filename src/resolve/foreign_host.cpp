@@ -21,7 +21,9 @@ ForeignHost::ForeignHost(ForeignPaths paths, Quality& quality) : paths_(std::mov
 
 std::unique_ptr<Binary> ForeignHost::find_binary(const MappedFile& file) const {
   auto elf = file.path == "[vdso]" ? running_kernel_vdso() : nullptr;
-  if (elf == nullptr || !is_same_build(elf->build_id(), file.build_id)) elf = find_foreign_file(file, paths_, false);
+  const bool same =
+      elf != nullptr && (file.build_id.empty() ? kernel_.is_running() : is_same_build(elf->build_id(), file.build_id));
+  if (!same) elf = find_foreign_file(file, paths_, false);
   if (elf == nullptr) return nullptr;
   DebugSearch search{.root = paths_.sysroot, .directories = paths_.debug_directories};
   if (!paths_.sysroot.empty()) search.directories.push_back(paths_.sysroot + kSystemDebugDirectory);

@@ -1,5 +1,7 @@
 #include "resolve/foreign_kernel.h"
 
+#include <sys/utsname.h>
+
 #include <algorithm>
 
 #include "base/error.h"
@@ -69,14 +71,21 @@ void ForeignKernel::offer_list(std::string kallsyms) {
   list_.reset();
 }
 
+void ForeignKernel::set_system(std::string release, const std::string& host_name) {
+  utsname here{};
+  is_running_ = uname(&here) == 0 && release == here.release && host_name == here.nodename;
+  release_ = std::move(release);
+}
+
 KernelSymbols ForeignKernel::load_list(const KernelMapping* kernel) {
   if (!list_text_.empty()) return place(parse_kallsyms(list_text_), kernel);
-  if (kernel == nullptr) return {};
+  if (kernel == nullptr || kernel->offset.value == 0) return {};
   const std::string& id = kernel->file.build_id;
   if (id.empty() || is_same_build(running_kernel_build_id(), id)) {
     // Without a build id, code that starts and ends at the same addresses tells that it is this kernel.
     KernelSymbols running = running_kernel_symbols();
-    if (is_edge(running, RuntimeAddress(kernel->offset.value)) && (!id.empty() || is_edge(running, kernel->end))) {
+    if (is_edge(running, RuntimeAddress(kernel->offset.value)) &&
+        (!id.empty() || is_running_ || is_edge(running, kernel->end))) {
       return running;
     }
     if (id.empty()) return {};
@@ -89,6 +98,8 @@ KernelSymbols ForeignKernel::load_list(const KernelMapping* kernel) {
 KernelSymbols ForeignKernel::load_image(const KernelMapping& mapping) const {
   std::vector<std::string> names{mapping.file.path};
   if (!mapping.anchor.empty()) {
+    // Where the kernel was put at boot is hidden.
+    if (mapping.offset.value == 0) return {};
     names.insert(names.end(), {"vmlinux", "/boot/vmlinux-" + release_, "/usr/lib/debug/boot/vmlinux-" + release_,
                                "/usr/lib/debug/lib/modules/" + release_ + "/vmlinux"});
   }

@@ -18,8 +18,9 @@ class ForeignKernel {
 
   // Takes a symbol list from the recording, unless the user gave one.
   void offer_list(std::string kallsyms);
-  // The release as uname gives it, which tells where the kernel's file is.
-  void set_release(std::string release) { release_ = std::move(release); }
+  // As uname gives them. The release tells where the kernel's file is, and both tell whether it is running here.
+  void set_system(std::string release, const std::string& host_name);
+  bool is_running() const { return is_running_; }
 
   // `mapping` is null if the source has told of none there.
   std::optional<KernelSymbol> find(const KernelMapping* mapping, RuntimeAddress address);
@@ -30,6 +31,7 @@ class ForeignKernel {
 
   const ForeignPaths& paths_;
   std::string release_;
+  bool is_running_ = false;
   std::string list_text_;
   std::optional<KernelSymbols> list_;
   bool list_is_placed_ = false;  // It has been checked against the kernel's own mapping.

@@ -36,6 +36,11 @@ struct KernelMapping {
   std::string function;
 };
 
+struct RecordedSymbol {
+  std::string_view name;
+  FileOffset start;
+};
+
 // The machine that the samples were taken on, as far as it can be reached from here.
 class Host {
  public:
@@ -49,6 +54,12 @@ class Host {
   // The same, where the source has said what is mapped there.
   virtual std::optional<KernelSymbol> mapped_kernel_symbol(const KernelMapping& /*mapping*/, RuntimeAddress address) {
     return kernel_symbol(address);
+  }
+
+  // Some recordings bring the names for binaries that cannot be had.
+  virtual bool has_recorded_symbols() const { return false; }
+  virtual std::optional<RecordedSymbol> recorded_symbol(const std::string& /*path*/, FileOffset /*offset*/) {
+    return std::nullopt;
   }
 
   // The rest only a live host can do.

@@ -1,5 +1,7 @@
 #include "resolve/kernel_code.h"
 
+#include <algorithm>
+
 #include "binary/demangle.h"
 
 namespace stipple {
@@ -33,13 +35,22 @@ KernelCode::Site KernelCode::site_at(RuntimeAddress address) {
 KernelCode::Site KernelCode::resolve(RuntimeAddress address) {
   Profile& profile = frames_.profile();
   const KernelMapping* mapping = mapping_at(address);
+  const bool covered = mapping != nullptr;
+  if (!covered) {
+    // The kernel's own mapping tells whose symbols to use, also for its code that lies outside.
+    const auto kernel = std::ranges::find_if(mappings_, [](const KernelMapping& any) { return !any.anchor.empty(); });
+    if (kernel != mappings_.end()) mapping = &*kernel;
+  }
   const auto symbol = mapping == nullptr          ? host_.kernel_symbol(address)
                       : mapping->function.empty() ? host_.mapped_kernel_symbol(*mapping, address)
                                                   : KernelSymbol{.name = mapping->function, .start = mapping->start};
-  const std::string_view path = symbol && !symbol->module.empty() ? symbol->module : "[kernel.kallsyms]";
-  const ModuleId module =
-      profile.intern(mapping != nullptr ? Module{ModuleKind::kKernel, mapping->file.path, mapping->file.build_id}
-                                        : Module{ModuleKind::kKernel, std::string(path)});
+  Module row{ModuleKind::kKernel, "[kernel.kallsyms]"};
+  if (!covered && symbol && !symbol->module.empty()) {
+    row.path = symbol->module;
+  } else if (mapping != nullptr) {
+    row = {ModuleKind::kKernel, mapping->file.path, mapping->file.build_id};
+  }
+  const ModuleId module = profile.intern(row);
   const FileOffset offset(address.value);
   if (!symbol) {
     return {frames_.frame(frames_.unnamed_function(module, address.value, offset, Counter::kUnnamedKernel), offset)};

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "binary/demangle.h"
 #include "resolve/process_code.h"
 #include "unwind/walk.h"
 
@@ -25,16 +26,17 @@ StackId StackBuilder::build(const RawSample& sample, ProcessState& process, Thre
   }
   const KernelCode::Site kernel = add_kernel_frames(sample);
   std::optional<Marker> root;
-  if (sample.user != nullptr || sample.kernel_chain_cut || sample.user_chain_cut) {
-    ++profile.quality[Counter::kUnwoundStacks];
-  }
+  if (sample.user != nullptr) ++profile.quality[Counter::kUnwoundStacks];
   if (sample.kernel_chain_cut) {
-    root = cut(Counter::kCutKernelDepth);
+    root = cut(sample.user != nullptr ? Counter::kCutKernelDepth : Counter::kCutByProducer);
   } else if (sample.user != nullptr) {
     root = unwind(sample, kernel, process, thread);
   } else {
     add_given_user_frames(sample, process);
     if (sample.user_chain_cut) root = cut(Counter::kCutByProducer);
+  }
+  if (host_.has_recorded_symbols()) {
+    for (FrameId& frame : frames_) frame = with_recorded_name(frame);
   }
   table_.count(frames_);
   if (root) frames_.push_back(profile.intern(*root));
@@ -96,6 +98,18 @@ std::optional<Marker> StackBuilder::unwind(const RawSample& sample, const Kernel
     thread.touched_page = 0;
   }
   return cause ? std::optional(cut(*cause)) : std::nullopt;
+}
+
+FrameId StackBuilder::with_recorded_name(FrameId frame) {
+  Profile& profile = table_.profile();
+  if (profile.function_of(frame).named) return frame;
+  const auto [entry, is_new] = renamed_.try_emplace(frame, frame);
+  if (!is_new) return entry->second;
+  const FileOffset offset = profile[frame].offset;
+  const auto symbol = host_.recorded_symbol(profile.module_of(frame).path, offset);
+  if (!symbol) return frame;
+  const Function function{profile.function_of(frame).module, demangle(symbol->name), symbol->start};
+  return entry->second = table_.frame(profile.intern(function), offset);
 }
 
 Marker StackBuilder::cut(Counter cause) {

@@ -23,12 +23,14 @@ class StackBuilder {
   void add_given_user_frames(const RawSample& sample, const ProcessState& process);
   std::optional<Marker> unwind(const RawSample& sample, const KernelCode::Site& kernel, ProcessState& process,
                                ThreadState& thread);
+  FrameId with_recorded_name(FrameId frame);
   Marker cut(Counter cause);
 
   Host& host_;
   FrameTable& table_;
   KernelCode& kernel_;
   std::vector<FrameId> frames_;  // Innermost first.
+  absl::flat_hash_map<FrameId, FrameId> renamed_;
 };
 
 }  // namespace stipple

@@ -94,6 +94,12 @@ const Architecture* find_architecture(std::string_view machine, uint8_t word_siz
   return nullptr;
 }
 
+std::string_view machine_of_register_mask(uint64_t mask) {
+  constexpr uint64_t kArm64VectorGranule = uint64_t{1} << 46;
+  if (mask == 0xff0fff) return "x86_64";
+  return (mask & ~kArm64VectorGranule) == 0x1ffffffff ? "aarch64" : "";
+}
+
 const Architecture* find_architecture(uint16_t elf_machine) {
   for (const Architecture* architecture : {&kX64, &kX86, &kArm64}) {
     if (architecture->machine == elf_machine) return architecture;

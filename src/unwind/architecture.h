@@ -49,6 +49,8 @@ struct Architecture {
 
 // The architecture of a process with the given word size on a machine that uname calls `machine`; null if unsupported.
 const Architecture* find_architecture(std::string_view machine, uint8_t word_size);
+// What uname calls the machine on which `perf record --call-graph dwarf` asks for these registers; empty if unknown.
+std::string_view machine_of_register_mask(uint64_t mask);
 // The architecture of a binary with the given e_machine; null if unsupported.
 const Architecture* find_architecture(uint16_t elf_machine);
 
