@@ -12,6 +12,9 @@ struct PltStub {
   LinkAddress start;
 };
 
+// The procedure linkage table that holds `address`; null if none does.
+const ElfSection* find_plt_section(const ElfFile& file, LinkAddress address);
+
 // The stub of a procedure linkage table at `address`, if there is one. Symbol tables do not list these.
 std::optional<PltStub> find_plt_stub(const ElfFile& file, LinkAddress address);
 

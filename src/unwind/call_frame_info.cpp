@@ -8,6 +8,8 @@
 #include <span>
 #include <utility>
 
+#include "unwind/arm64_rules.h"
+
 namespace stipple {
 namespace {
 
@@ -86,6 +88,11 @@ bool CallFrameInfo::in_eh_frame(LinkAddress address) {
 }
 
 std::optional<Rule> CallFrameInfo::rule_at(LinkAddress address) {
+  if (architecture_.machine != EM_AARCH64) return stated_rule_at(address);
+  return arm64::complete_rule(binary_, address, [this](LinkAddress at) { return stated_rule_at(at); });
+}
+
+std::optional<Rule> CallFrameInfo::stated_rule_at(LinkAddress address) {
   const Row row = row_at(address);
   if (row == nullptr) return std::nullopt;
   bool signal = false;

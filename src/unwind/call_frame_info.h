@@ -18,7 +18,8 @@ class CallFrameInfo {
  public:
   CallFrameInfo(Binary& binary, const Architecture& architecture);
 
-  // Each yields nothing if no table covers the address.
+  // Each yields nothing if no table covers the address. On arm64, whose tables are known to have gaps, a Rule may come
+  // from the instructions instead.
   std::optional<Rule> rule_at(LinkAddress address);
   std::optional<FrameRules> frame_rules_at(LinkAddress address);
   bool in_eh_frame(LinkAddress address);
@@ -31,6 +32,7 @@ class CallFrameInfo {
   };
   using Row = std::unique_ptr<Dwarf_Frame_s, Closer>;
 
+  std::optional<Rule> stated_rule_at(LinkAddress address);
   Row row_at(LinkAddress address);
   Dwarf_CFI_s* debug_frame();
 

@@ -27,6 +27,8 @@ struct Rule {
   Kind kind = Kind::kNone;
   // It comes from the instructions or a frame pointer, not from a table, so what it yields must follow a call.
   bool inferred = false;
+  // Just after the system call in clone(), a new thread has its parent's registers but for a result of 0.
+  bool root_if_result_is_zero = false;
 
   bool operator==(const Rule&) const = default;
 };

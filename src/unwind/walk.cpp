@@ -2,6 +2,7 @@
 
 #include "unwind/expression.h"
 #include "unwind/stack_copy.h"
+#include "unwind/unwind_table.h"
 
 namespace stipple {
 namespace {
@@ -27,6 +28,10 @@ class Walk {
       const RuntimeAddress address =
           in_call_ ? ReturnAddress{registers_.pc}.call_site() : RuntimeAddress(registers_.pc);
       const Site* site = code_.site_at(address, in_call_);
+      if (site == nullptr && in_call_ && architecture_.has_link_register && strip_wide_signature()) {
+        unproven = true;
+        continue;
+      }
       if (site == nullptr) return unproven ? Counter::kCutNoRule : Counter::kCutUnmapped;
       const auto [frame, rule] = *site;
       if (unproven && rule.kind != Rule::Kind::kSignal && !code_.may_follow_call({registers_.pc})) {
@@ -34,16 +39,19 @@ class Walk {
       }
       frames.push_back(frame);
       if (rule.kind == Rule::Kind::kRoot) return std::nullopt;
+      if (!in_call_ && architecture_.has_link_register && is_new_thread(rule)) return std::nullopt;
       if (on_other_stack_) return Counter::kCutOtherStack;
       if (rule.kind == Rule::Kind::kNone) return Counter::kCutNoRule;
       if (rule.kind == Rule::Kind::kNoBinary) return Counter::kCutNoBinary;
+      if (stack_pointer_is_bound_ && !recover_stack_pointer(rule)) return Counter::kCutNoRule;
       const bool general = rule.kind >= Rule::Kind::kGeneral || (thorough_ && !rule.inferred);
       if (!(general ? step(code_.frame_rules_at(address, in_call_), rule.kind == Rule::Kind::kSignal) : step(rule))) {
         return cause_of_failure(rule);
       }
       registers_.pc &= architecture_.code_address_mask;
       in_call_ = rule.kind != Rule::Kind::kSignal;
-      unproven = rule.inferred;
+      unproven = rule.inferred || stack_pointer_is_bound_;
+      stack_pointer_is_bound_ = architecture_.has_link_register && rule == frame_pointer_rule(architecture_);
     }
   }
 
@@ -59,6 +67,39 @@ class Walk {
   // In an epilogue, rules still point at the slot of a register that was popped. The copy does not reach down there,
   // and the register already holds its value.
   bool was_popped(uint64_t slot) const { return !in_call_ && slot < stack_pointer(); }
+
+  // For a thread's first instructions, the tables do not say that nothing called them. A process starts with its
+  // registers cleared.
+  bool is_new_thread(const Rule& rule) const {
+    const auto is_zero = [&](uint8_t number) { return registers_.has(number) && registers_.values[number] == 0; };
+    if (rule.root_if_result_is_zero) return is_zero(0);
+    return rule == Rule{.kind = Rule::Kind::kFromStackPointer} && is_zero(architecture_.return_column) &&
+           is_zero(architecture_.frame_pointer);
+  }
+
+  // A kernel with fewer than 48 address bits signs return addresses in the others, too. True if it was such a one.
+  bool strip_wide_signature() {
+    for (const int bits : {47, 42, 39, 36}) {
+      const ReturnAddress stripped{registers_.pc & ((uint64_t{1} << bits) - 1)};
+      if (stack_.start() >> bits != 0) break;
+      if (code_.site_at(stripped.call_site(), true) == nullptr) continue;
+      registers_.pc = stripped.value;
+      return true;
+    }
+    return false;
+  }
+
+  // On arm64 a frame record may lie anywhere in its frame, so following one gives only a lower bound for the caller's
+  // stack pointer. If the caller has a record of its own, the frame pointer says where its frame is.
+  bool recover_stack_pointer(const Rule& rule) {
+    if (rule.kind == Rule::Kind::kFromFramePointer) return true;
+    const uint64_t record = registers_.values[architecture_.frame_pointer];
+    if (rule.kind != Rule::Kind::kFromStackPointer || rule.return_offset != rule.frame_pointer_offset + 8) return false;
+    const uint64_t exact = record - rule.frame_pointer_offset - rule.cfa_offset;
+    if (exact < stack_pointer()) return false;
+    registers_.set(architecture_.stack_pointer, exact);
+    return true;
+  }
 
   bool step(const Rule& rule) {
     const uint8_t frame_pointer = architecture_.frame_pointer;
@@ -93,6 +134,7 @@ class Walk {
     caller.known &= architecture_.callee_saved;
     caller.set(architecture_.stack_pointer, cfa->number);
     for (const auto& [number, expression] : rules->registers) {
+      if (number >= kRegisterCount) continue;
       if (const auto value = recover(number, expression, cfa->number)) {
         caller.set(number, *value);
       } else {
@@ -140,6 +182,7 @@ class Walk {
   bool thorough_;
   bool in_call_ = false;  // The program counter is a return address.
   bool on_other_stack_ = false;
+  bool stack_pointer_is_bound_ = false;  // It may be too low.
   bool lacked_register_ = false;
   uint64_t general_steps_ = 0;
 };
