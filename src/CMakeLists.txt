@@ -10,7 +10,8 @@ stipple_layer(formats USES resolve LIBRARIES system::zstd nlohmann_json::nlohman
 stipple_add_format_catalog(stipple_formats)
 stipple_layer(analysis USES pmu)
 stipple_layer(ui USES analysis LIBRARIES nlohmann_json::nlohmann_json)
-stipple_layer(cli USES record formats ui LIBRARIES CLI11::CLI11)
+stipple_layer(probes USES model)
+stipple_layer(cli USES record formats probes ui LIBRARIES CLI11::CLI11)
 stipple_add_command_catalog(stipple_cli)
 target_compile_definitions(stipple_cli PRIVATE STIPPLE_VERSION="${PROJECT_VERSION}")
 

@@ -1,0 +1,33 @@
+#include "cli/command.h"
+#include "cli/probe/request.h"
+
+namespace stipple {
+namespace {
+
+int run_dtrace(Arguments arguments) {
+  ProbeRequest request{.speaker = "dtrace"};
+  // As in -P 'profile { trace(cpu); }'.
+  const auto provider = [&request](std::string text) {
+    request.add_text(text.insert(std::min(text.find_first_of(" \t\n/{"), text.size()), ":::"));
+  };
+  const auto buffer = [&request](const std::string& size) { request.options.set("bufsize=" + size); };
+  Flags flags(
+      "dtrace", "Takes dtrace's flags and runs 'stipple probe'. Other words are the script's $1, $2 and so on.",
+      "  stipple dtrace -x ustackframes=100 -n 'profile-97 { @[ustack()] = count(); }' -c ./server -o out.stacks");
+  request.declare(flags);
+  flags.option("-P", "PROVIDER", provider, "All probes of profile or of dtrace");
+  flags.flag("-Z", request.options.allow_unmatched, "Pass over descriptions that match no probe");
+  flags.flag("-e", request.check_only, "Check the script, and do not run it");
+  flags.option("-b", "SIZE", buffer, "Has no effect: output is never dropped");
+  flags.command(request.arguments);
+  flags.exclude("-p", "-c");
+  flags.parse(arguments);
+  return run_probes(request);
+}
+
+}  // namespace
+
+extern const Subcommand dtrace_command{"dtrace", Subcommand::Group::kOlderTool, "DTrace's command line for 'probe'",
+                                       run_dtrace};
+
+}  // namespace stipple

@@ -1,0 +1,50 @@
+#include <algorithm>
+
+#include "base/error.h"
+#include "cli/command.h"
+#include "cli/probe/request.h"
+
+namespace stipple {
+namespace {
+
+int run_probe(Arguments arguments) {
+  ProbeRequest request{.speaker = "stipple"};
+  Flags flags(
+      "probe",
+      "Runs a script in DTrace's language at the firings of timers: on all CPUs, on one job, or over a recording.\n"
+      "Words behind the flags are the script's $1, $2 and so on. A command may also follow '--'.",
+      "  stipple probe -n 'profile-997 /arg1/ { @[execname, ustack()] = count(); }' -c ./server\n"
+      "  sudo stipple probe -n 'profile-99 { @[execname] = count(); } tick-5s { exit(0); }'\n"
+      "  stipple probe -n 'profile-997 { @[ufunc(arg1)] = count(); }' -i profile.stipple");
+  request.declare(flags);
+  flags.flag("-a,--all-cpus", request.target.all_cpus, "Watch all CPUs, and let the command only set how long");
+  flags.group("Over a recording");
+  flags.text("-i,--input", "FILE", request.input, "A profile in any format, or - for standard input");
+  flags.text("--event", "NAME", request.event, "The event that profile probes follow (default: its timer)");
+  flags.text("--sysroot", "DIR", request.reading.sysroot, "A copy of the recorded machine's files");
+  flags.each("--debug-dir", "DIR", request.reading.debug_directories, "Binaries and debug files, by build id or name");
+  flags.text("--kallsyms", "FILE", request.reading.kallsyms, "A copy of the recorded machine's /proc/kallsyms");
+  flags.command(request.arguments);
+  for (const char* live : {"-c", "-p", "-a"}) flags.exclude("-i", live);
+  flags.exclude("-p", "-a");
+  flags.exclude("-p", "-c");
+  const auto divider = std::ranges::find(arguments, "--");
+  flags.parse({arguments.begin(), divider});
+  if (divider != arguments.end()) {
+    if (!request.target.command.empty() || !request.target.processes.empty() || !request.input.empty()) {
+      throw UsageError("a command behind '--' excludes -c, -p and -i");
+    }
+    request.target.command.assign(divider + 1, arguments.end());
+    if (request.target.command.empty()) throw UsageError("there is no command behind '--'");
+  }
+  if (request.input.empty() && !request.event.empty())
+    throw UsageError("--event needs -i; live probes follow the timer");
+  return run_probes(request);
+}
+
+}  // namespace
+
+extern const Subcommand probe_command{"probe", Subcommand::Group::kRecord,
+                                      "Run a DTrace timer script, live or over a recording", run_probe};
+
+}  // namespace stipple

@@ -1,0 +1,164 @@
+#include "cli/probe/live.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <set>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "capture/procfs.h"
+#include "probes/schedule.h"
+#include "record/recorder.h"
+
+namespace stipple {
+namespace {
+
+using probes::Probe;
+using probes::Program;
+using probes::Schedule;
+
+// What a tick sees of its CPU is at most this old, while the CPU has work that is watched.
+constexpr uint64_t kTickSight = 10 * kMillisecond;
+constexpr uint64_t kPatience = kSecond;
+constexpr uint64_t kLongestDelivery = 600 * kMillisecond;
+
+// The timer with the shortest interval, which the others follow.
+std::vector<Schedule::Source> needed_timers(const Program& program) {
+  std::set<uint64_t> intervals;
+  uint64_t sight = UINT64_MAX;
+  for (const Probe& probe : program.probes) {
+    if (probe.clauses.empty()) continue;
+    if (probe.kind == Probe::Kind::kProfile) intervals.insert(probe.interval);
+    if (probe.kind == Probe::Kind::kTick && probe.reads_sample) sight = std::min({sight, probe.interval, kTickSight});
+  }
+  if (sight != UINT64_MAX && (intervals.empty() || *intervals.begin() > 2 * sight)) intervals.insert(sight);
+  std::vector<Schedule::Source> timers;
+  timers.reserve(intervals.size());
+  for (const uint64_t interval : intervals) timers.push_back({static_cast<EventId>(timers.size()), interval});
+  timers.resize(std::min<size_t>(timers.size(), 1));
+  return timers;
+}
+
+probes::ProcessFacts process_facts(int32_t pid) {
+  probes::ProcessFacts facts;
+  if (pid == 0) return {0, 0, 0};
+  const std::string status = read_file(fmt::format("/proc/{}/status", pid)).value_or("");
+  for (std::string_view line : split(status, '\n')) {
+    const std::string_view label = take_word(line);
+    const int64_t number = parse_number<int64_t>(take_word(line)).value_or(kUnknownId);
+    if (label == "PPid:") facts.parent = number;
+    if (label == "Uid:") facts.user = number;
+    if (label == "Gid:") facts.group = number;
+  }
+  std::string arguments = read_file(fmt::format("/proc/{}/cmdline", pid)).value_or("");
+  std::ranges::replace(arguments, '\0', ' ');
+  facts.arguments = trim(arguments);
+  return facts;
+}
+
+void begin(Schedule& schedule, const std::vector<Schedule::Source>& timers, Profile& profile, probes::Engine& engine) {
+  profile.origin.start_time = now();
+  profile.origin.start_date = now(CLOCK_REALTIME);
+  schedule.begin(profile.origin.start_time, timers);
+  engine.flush();
+}
+
+// A script that looks at no sample needs no permission either. Returns whether a signal ended it.
+bool follow_clock(Schedule& schedule, probes::Engine& engine, Signals& signals) {
+  while (!schedule.has_exited()) {
+    const uint64_t wait = schedule.next_tick() - std::min(now(), schedule.next_tick());
+    const timespec limit{static_cast<time_t>(wait / kSecond), static_cast<long>(wait % kSecond)};
+    pollfd watched{signals.descriptor(), POLLIN, 0};
+    ppoll(&watched, 1, schedule.next_tick() == UINT64_MAX ? nullptr : &limit, nullptr);
+    schedule.advance(now());
+    engine.flush();
+    if (const auto signal = signals.next(); signal && signal->number != SIGCHLD) return true;
+  }
+  return false;
+}
+
+class LiveFeed final : public SampleSink {
+ public:
+  explicit LiveFeed(Schedule& schedule) : schedule_(schedule) {}
+  void add(const Sample& sample) override { schedule_.add(sample); }
+
+ private:
+  Schedule& schedule_;
+};
+
+// Returns whether a signal ended it.
+bool follow_samples(Recorder& recorder, Schedule& schedule, const Profile& profile, probes::Engine& engine) {
+  LiveFeed feed(schedule);
+  bool stopping = false;
+  const Recorder::Stop stop = recorder.record(feed, [&] {
+    schedule.advance(now() - kLongestDelivery);
+    engine.flush();
+    if (schedule.has_exited() && !std::exchange(stopping, true)) kill(getpid(), SIGTERM);
+  });
+  schedule.advance(profile.origin.end_time);
+  return stop == Recorder::Stop::kInterrupted && !stopping;
+}
+
+// Returns whether a signal ended it.
+bool watch(const Target& target, const std::vector<Schedule::Source>& timers, Schedule& schedule,
+           const Program& program, Profile& profile, probes::Engine& engine, probes::Surroundings& surroundings) {
+  RecordOptions options{target, {.events = {"cpu-clock"}, .period = timers.empty() ? kSecond : timers[0].interval}};
+  Recorder recorder(std::move(options), profile);
+  surroundings.target =
+      !target.processes.empty()
+          ? target.processes.front()
+          : parse_number<int32_t>(trim(read_file("/proc/thread-self/children").value_or(""))).value_or(kUnknownId);
+  begin(schedule, timers, profile, engine);
+  if (schedule.has_exited()) return false;
+  bool interrupted = false;
+  try {
+    interrupted = follow_samples(recorder, schedule, profile, engine);
+  } catch (const Error&) {
+    recorder.terminate_command();
+    throw;
+  }
+  if (schedule.has_exited()) recorder.terminate_command();
+  if (recorder.has_command() && !recorder.wait_for_command(kPatience))
+    surroundings.warn("waiting for the command to end");
+  const auto ending = recorder.wait_for_command();
+  if (!interrupted && !schedule.has_exited() && !program.options.quiet) {
+    const int status = ending ? ending->status : 0;
+    surroundings.warn(fmt::format("pid {} has exited{}", surroundings.target,
+                                  status == 0 ? "" : fmt::format(" with status {}", status)));
+  }
+  return interrupted;
+}
+
+}  // namespace
+
+void run_live(Target target, const Program& program, Profile& profile, probes::Engine& engine,
+              probes::Surroundings& surroundings) {
+  const bool has_job = !target.command.empty() || !target.processes.empty();
+  if (program.target_use && !has_job) throw probes::ScriptError(program.target_use->position, "$target needs -c or -p");
+  target.all_cpus = target.all_cpus || !has_job;
+  std::optional<uint32_t> tick_cpu;
+  if (target.all_cpus) {
+    if (program.options.cpu) target.cpus = {*program.options.cpu};
+    tick_cpu = program.options.cpu.value_or(online_cpus().front());
+  }
+  surroundings.describe_process = process_facts;
+  const std::vector<Schedule::Source> timers = needed_timers(program);
+  Schedule schedule(program, engine, tick_cpu);
+  bool interrupted = false;
+  if (timers.empty() && !has_job) {
+    Signals signals;
+    begin(schedule, timers, profile, engine);
+    interrupted = follow_clock(schedule, engine, signals);
+  } else {
+    interrupted = watch(target, timers, schedule, program, profile, engine, surroundings);
+  }
+  // Samples that no probe asked for are not worth a warning.
+  if (timers.empty()) profile.quality = {};
+  if (interrupted) engine.leave_line();
+  schedule.end();
+}
+
+}  // namespace stipple

@@ -1,0 +1,112 @@
+// From a request to its exit status: compiling, listing, and running over a recording or live.
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "analysis/filter.h"
+#include "analysis/verdict.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/probe/live.h"
+#include "cli/probe/request.h"
+#include "formats/read_profile.h"
+#include "probes/engine.h"
+#include "probes/replay.h"
+
+namespace stipple {
+namespace {
+
+using probes::Probe;
+using probes::Program;
+using probes::Surroundings;
+
+std::string list_probes(const Program& program, bool all) {
+  constexpr std::string_view kRow = "{:>5} {:>10} {:>17} {:>33} {}\n";
+  std::string text = fmt::format(kRow, "ID", "PROVIDER", "MODULE", "FUNCTION", "NAME");
+  for (size_t i = 0; i < program.probes.size(); ++i) {
+    const Probe& probe = program.probes[i];
+    if (all || !probe.clauses.empty()) text += fmt::format(kRow, i + 1, probe.provider(), "", "", probe.name);
+  }
+  return text;
+}
+
+Descriptor open_output(const std::string& path) {
+  constexpr mode_t kOwnerOnly = 0600;  // Kernel addresses are secrets.
+  Descriptor file(path.empty() || path == "-"
+                      ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                      : open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, kOwnerOnly));
+  if (!file) throw Error("cannot write {}: {}", path.empty() ? "standard output" : path, describe_errno());
+  return file;
+}
+
+// Lost samples and damage are told even in a quiet run. The rest of the verdict is told if it is not good.
+void warn_of_shortfalls(const Quality& quality, bool quiet, const Surroundings& surroundings) {
+  for (const CounterInfo& info : all_counters()) {
+    const bool is_lost = info.shortfall == Shortfall::kLost;
+    if (quality[info.counter] == 0 || (!is_lost && info.shortfall != Shortfall::kPaused)) continue;
+    surroundings.warn(fmt::format("{} as {}; {}", count_of(quality[info.counter], is_lost ? "drop" : "pause"),
+                                  info.cause, info.remedy));
+  }
+  const Verdict verdict = judge(quality, 0);
+  for (const Finding& finding : verdict.findings) {
+    if (quiet || finding.grade == Grade::kGood || finding.causes.empty() || finding.topic == "samples") continue;
+    surroundings.warn(
+        fmt::format("{}: {}, mostly as {}", finding.topic, finding.summary, finding.causes[0].counter->cause));
+  }
+  if (quiet && quality[Counter::kDamagedParts] == 0) return;
+  for (const std::string& note : verdict.notes) surroundings.warn(note);
+}
+
+void replay_file(const ProbeRequest& request, const Program& program, Profile& profile, probes::Engine& engine,
+                 Surroundings& surroundings) {
+  probes::Schedule schedule(program, engine);
+  probes::Replay replay(program, profile, schedule, surroundings, !request.event.empty());
+  FilterOptions wanted;
+  if (!request.event.empty()) wanted.events = {request.event};
+  Filter filter(wanted, profile, replay);
+  try {
+    read_profile(request.input, request.reading, profile, filter);
+    filter.check();
+  } catch (const probes::Replay::Exited&) {  // NOLINT(bugprone-empty-catch): the script wants no more of the file.
+  }
+  replay.finish();
+}
+
+}  // namespace
+
+int run_probes(const ProbeRequest& request) {
+  if (request.scripts.empty() && !request.list) throw UsageError("no probes specified; give a script with -n or -s");
+  const Program program = probes::compile(request.scripts, request.arguments, request.options);
+  if (request.check_only) return 0;
+
+  const Descriptor output = open_output(request.output);
+  Surroundings surroundings;
+  surroundings.write = [&](std::string_view text) {
+    if (!write_all(output.get(), as_bytes(text))) throw Error("cannot write the output: {}", describe_errno());
+  };
+  surroundings.warn = [&](std::string_view text) {
+    write_all(STDERR_FILENO, as_bytes(fmt::format("{}: {}\n", request.speaker, printable(text))));
+  };
+  if (request.list) {
+    surroundings.write(list_probes(program, request.scripts.empty()));
+    return 0;
+  }
+  if (program.clauses.empty()) throw Error("no probes specified: the script has no clause");
+  for (size_t i = 0; i < request.titles.size() && !program.options.quiet; ++i) {
+    surroundings.warn(fmt::format("{} matched {}", request.titles[i], count_of(program.matches[i], "probe")));
+  }
+
+  Profile profile;
+  probes::Engine engine(program, profile, surroundings);
+  try {
+    request.input.empty() ? run_live(request.target, program, profile, engine, surroundings)
+                          : replay_file(request, program, profile, engine, surroundings);
+  } catch (const Error&) {
+    engine.flush();
+    throw;
+  }
+  const int status = engine.finish();
+  warn_of_shortfalls(profile.quality, program.options.quiet, surroundings);
+  return status;
+}
+
+}  // namespace stipple
