@@ -1,4 +1,7 @@
+include(${CMAKE_CURRENT_LIST_DIR}/Embed.cmake)
+
 # Lists every src/formats/FOLDER/reader.h and writer.h in catalog.cpp, so that a new format is a new folder.
+# The scripts and style sheets in those folders are embedded as format_assets.
 function(stipple_add_format_catalog target)
   foreach(role reader writer)
     file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src/formats
@@ -11,6 +14,7 @@ function(stipple_add_format_catalog target)
   endforeach()
   configure_file(${PROJECT_SOURCE_DIR}/src/formats/catalog.cpp.in catalog.cpp @ONLY)
   target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/catalog.cpp)
+  stipple_embed(${target} format_assets ${PROJECT_SOURCE_DIR}/src/formats *.js *.css)
 endfunction()
 
 # Lists every src/cli/commands/NAME.cpp in command_catalog.cpp, so that a new command is a new file.
