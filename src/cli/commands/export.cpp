@@ -1,6 +1,9 @@
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/profile_input.h"
 #include "formats/catalog.h"
@@ -19,6 +22,28 @@ ExportOptions::Weighting parse_weighting(const std::string& text) {
   return text == "samples" ? ExportOptions::Weighting::kSamples : ExportOptions::Weighting::kPeriod;
 }
 
+const Writer& find_writer(const std::string& name) {
+  const auto writer = std::ranges::find(all_writers(), name, &Writer::name);
+  if (writer != all_writers().end()) return **writer;
+  if (name.empty()) throw UsageError("choose a format with --to: {}", format_names());
+  throw UsageError("there is no format '{}'; --to takes one of {}", printable(name), format_names());
+}
+
+bool is_binary(std::string_view format) {
+  return format == "stipple" || format == "pprof" || format == "perf" || format == "pmclog";
+}
+
+// What the reader of the exported file would not learn from it.
+void tell_shortfalls(const ProfileInput& input, const Totals& exported) {
+  const Quality& quality = input.profile().quality;
+  for (const std::string& note : quality.notes()) tell_user(note);
+  if (const uint64_t lost = quality.total(Shortfall::kLost); lost != 0) {
+    tell_user(fmt::format("The recording lost {}; 'stipple info' says why.", count_of(lost, "sample")));
+  }
+  if (exported.samples() != 0) return;
+  tell_user(input.totals().samples() == 0 ? "This profile has no samples." : "No sample passes the filters.");
+}
+
 int run_export(Arguments arguments) {
   ProfileInput input;
   ExportOptions options;
@@ -27,7 +52,9 @@ int run_export(Arguments arguments) {
   bool no_inline = false;
   const auto weighting = [&](const std::string& text) { options.weighting = parse_weighting(text); };
   Flags flags("export", "Writes a profile in another format.",
-              "  stipple export --to folded | flamegraph.pl > flame.svg");
+              "  stipple export --to svg -o flame.svg\n"
+              "  stipple export --to firefox -o profile.json perf.data\n"
+              "  stipple export --to csv --process nginx | gzip > samples.csv.gz");
   flags.text("--to", "FORMAT", format_name, "One of " + format_names());
   flags.text("-o,--output", "FILE", path, "Where to write (default: standard output)");
   flags.option("--weight", "samples|period", weighting, "What to count (default: periods only if they differ)");
@@ -36,15 +63,19 @@ int run_export(Arguments arguments) {
   input.declare_filters(flags);
   flags.parse(arguments);
   options.inlined_frames = !no_inline;
-  const auto writer = std::ranges::find(all_writers(), format_name, &Writer::name);
-  if (writer == all_writers().end()) throw UsageError("--to takes one of {}", format_names());
+  const Writer& writer = find_writer(format_name);
 
   Output output = Output::create(path);
-  const auto exporter = (*writer)->create(input.profile(), options, output);
-  input.read(exporter.get());
+  if (is_binary(writer.name) && isatty(output.descriptor()) != 0) {
+    throw UsageError("{} is a binary format; name a file with -o, or use a pipe", writer.name);
+  }
+  const auto exporter = writer.create(input.profile(), options, output);
+  Totals exported;
+  exported.pass_to(*exporter);
+  input.read(&exported);
   const std::vector<std::string> dropped = exporter->finish();
   output.flush();
-  for (const std::string& note : input.profile().quality.notes()) tell_user(note);
+  tell_shortfalls(input, exported);
   for (const std::string& note : dropped) tell_user(note);
   return 0;
 }
