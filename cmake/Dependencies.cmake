@@ -14,6 +14,8 @@ function(stipple_system_library name header)
 endfunction()
 
 find_path(protozero_INCLUDE protozero/pbf_reader.hpp REQUIRED)
+# Only the header: the library is loaded when an event needs it.
+find_path(pfm_INCLUDE perfmon/pfmlib_perf_event.h REQUIRED)
 
 stipple_system_library(dw elfutils/libdw.h)
 stipple_system_library(elf gelf.h)

@@ -15,18 +15,7 @@
 namespace stipple {
 namespace {
 
-constexpr int64_t kLongestKernelChain = 256;
 constexpr size_t kSmallestRing = 32 << 10;
-
-[[noreturn]] void fail_to_open(const std::string& event, const Scope& scope) {
-  if (errno == EMFILE) {
-    throw Error("too many open files: each thread takes one for each CPU; raise 'ulimit -Hn', or record its cgroup");
-  }
-  if ((errno == EACCES || errno == EPERM) && scope.tid >= 0) {
-    throw Error("no permission to profile {}: it is another user's, or not dumpable; run as root", scope.tid);
-  }
-  throw Error("the kernel refuses to open {}: {}", event, describe_errno());
-}
 
 }  // namespace
 
@@ -34,7 +23,11 @@ Session::Session(std::vector<PlannedEvent> plan, const KernelSupport& support)
     : plan_(std::move(plan)), support_(support) {
   const std::vector<int> cpus = online_cpus();
   uint64_t rate = 0;
-  for (const PlannedEvent& event : plan_) rate += event.expected_rate();
+  for (const PlannedEvent& event : plan_) {
+    // A CPU has only one of the parts of a hybrid event.
+    const auto first = std::ranges::find(plan_, event.event, &PlannedEvent::event);
+    if (&*first == &event) rate += event.expected_rate();
+  }
   // What a user may lock depends on two limits and on their other recordings, so the kernel is asked until it agrees.
   for (sizes_ = RingSizes::wanted(rate, cpus.size()); !map_rings(cpus);
        sizes_ = RingSizes::within(sizes_.ring / 2, rate)) {
@@ -43,20 +36,9 @@ Session::Session(std::vector<PlannedEvent> plan, const KernelSupport& support)
     }
   }
 
-  const int64_t longest_chain = read_number("/proc/sys/kernel/perf_event_max_stack").value_or(PERF_MAX_STACK_DEPTH);
   for (size_t i = 0; i < plan_.size(); ++i) {
-    perf_event_attr& attribute = plan_[i].attribute;
-    attribute.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-    // With a fixed period, this field would make the kernel sample every occurrence of a software event.
-    if (attribute.freq) attribute.sample_type |= PERF_SAMPLE_PERIOD;
-    attribute.sample_regs_user = kUserRegisters;
-    attribute.sample_stack_user = sizes_.window;
-    if (!attribute.exclude_kernel) {
-      attribute.sample_type |= PERF_SAMPLE_CALLCHAIN;
-      attribute.exclude_callchain_user = 1;
-      attribute.sample_max_stack = static_cast<uint16_t>(std::min(longest_chain, kLongestKernelChain));
-    }
-    layouts_.add(RecordLayout::of(attribute_for(i), static_cast<EventId>(i)));
+    plan_[i].attribute = live_attribute(plan_[i], sizes_.window);
+    layouts_.add(RecordLayout::of(attribute_for(i), reported_as(plan_, i)));
   }
   layouts_.add(RecordLayout::of(attribute_for(plan_.size()), EventId{}));
 }
@@ -70,7 +52,7 @@ bool Session::map_rings(const std::vector<int>& cpus) {
   const size_t page = getpagesize();
   for (const int cpu : cpus) {
     Descriptor owner = open_perf_event(attribute, 0, cpu);
-    if (!owner) fail_to_open("a sample buffer", {});
+    if (!owner) fail_to_open("a sample buffer", -1);
     MappedMemory memory(page + sizes_.ring, PROT_READ | PROT_WRITE, MAP_SHARED, owner.get());
     if (!memory) return false;
     buffers_.push_back({cpu, std::move(owner), std::move(memory)});
@@ -83,17 +65,13 @@ bool Session::map_rings(const std::vector<int>& cpus) {
 }
 
 perf_event_attr Session::attribute_for(size_t layout) const {
-  perf_event_attr attribute = layout < plan_.size() ? plan_[layout].attribute : dummy_attribute();
-  attribute.sample_type |= kLiveFields;
-  attribute.sample_id_all = 1;
-  attribute.disabled = 1;
-  attribute.use_clockid = 1;
-  attribute.clockid = dummy_attribute().clockid;
+  perf_event_attr attribute =
+      layout < plan_.size() ? plan_[layout].attribute : live_attribute({.attribute = dummy_attribute()}, 0);
   attribute.read_format = support_.counts_lost ? PERF_FORMAT_LOST : 0;
   return attribute;
 }
 
-bool Session::open_one(size_t layout, bool tracking, const Scope& scope, const Buffer& buffer) {
+bool Session::open_one(size_t layout, bool tracking, const Scope& scope, const Buffer& buffer, int leader) {
   const bool samples = layout < plan_.size();
   perf_event_attr attribute = attribute_for(layout);
   attribute.inherit = scope.with_descendants;
@@ -102,13 +80,14 @@ bool Session::open_one(size_t layout, bool tracking, const Scope& scope, const B
     attribute.mmap = attribute.mmap2 = attribute.comm = attribute.comm_exec = attribute.task = 1;
     attribute.build_id = support_.has_build_ids;
   }
-  Descriptor descriptor = scope.cgroup >= 0 ? open_perf_event(attribute, scope.cgroup, buffer.cpu, PERF_FLAG_PID_CGROUP)
-                                            : open_perf_event(attribute, scope.tid, buffer.cpu);
+  Descriptor descriptor = scope.cgroup >= 0
+                              ? open_perf_event(attribute, scope.cgroup, buffer.cpu, PERF_FLAG_PID_CGROUP, leader)
+                              : open_perf_event(attribute, scope.tid, buffer.cpu, 0, leader);
   if (!descriptor && errno == ESRCH) return false;
   uint64_t id = 0;
   if (!descriptor || ioctl(descriptor.get(), PERF_EVENT_IOC_SET_OUTPUT, buffer.owner.get()) != 0 ||
       ioctl(descriptor.get(), PERF_EVENT_IOC_ID, &id) != 0) {
-    fail_to_open(samples ? plan_[layout].event.name : "the event that tracks processes", scope);
+    fail_to_open(samples ? plan_[layout].event.name : "the event that tracks processes", scope.tid);
   }
   layouts_.add_id(id, layout);
   const bool counts = samples && !scope.may_be_duplicate;
@@ -119,26 +98,37 @@ bool Session::open_one(size_t layout, bool tracking, const Scope& scope, const B
 bool Session::open(const Scope& scope) {
   if (scope.may_be_duplicate && scope.sampled && !duplicates_) duplicates_.emplace();
   const size_t first = events_.size();
+  bool any_sampled = false;
   for (const Buffer& buffer : buffers_) {
     const bool sampled = scope.sampled && (scope.cpus.empty() || std::ranges::count(scope.cpus, buffer.cpu) > 0);
-    // Code is mapped on any CPU, also on those that are not sampled.
-    if (!sampled && scope.tracked && !open_one(plan_.size(), true, scope, buffer)) return false;
+    bool needs_tracking = scope.tracked;
+    int leader = -1;
     for (size_t i = 0; sampled && i < plan_.size(); ++i) {
-      if (!open_one(i, scope.tracked && i == 0, scope, buffer)) return false;
+      if (!runs_on(plan_[i], buffer.cpu)) continue;
+      // A pinned event that finds no counter goes into an error state, and reports nothing more.
+      const bool tracks = !plan_[i].attribute.pinned && std::exchange(needs_tracking, false);
+      if (!open_one(i, tracks, scope, buffer, plan_[i].joins_group ? leader : -1)) return false;
+      if (!plan_[i].joins_group) leader = events_.back().descriptor.get();
+      any_sampled = true;
     }
+    // Code is mapped on any CPU, also on those that are not sampled.
+    if (needs_tracking && !open_one(plan_.size(), true, scope, buffer)) return false;
+  }
+  if (scope.sampled && !any_sampled) {
+    throw Error("{} is on CPUs {}, none of which is to be sampled", plan_.back().event.name, plan_.back().cpus);
   }
   if (scope.sampled && scope.tid >= 0) watched_.push_back(events_[first].descriptor.get());
   return true;
 }
 
 void Session::start() {
-  for (const OpenEvent& event : events_) {
+  for (const Opened& event : events_) {
     if (!event.from_exec) ioctl(event.descriptor.get(), PERF_EVENT_IOC_ENABLE, 0);
   }
 }
 
 void Session::stop() {
-  for (const OpenEvent& event : events_) ioctl(event.descriptor.get(), PERF_EVENT_IOC_DISABLE, 0);
+  for (const Opened& event : events_) ioctl(event.descriptor.get(), PERF_EVENT_IOC_DISABLE, 0);
   stopped_ = true;
 }
 
@@ -171,7 +161,7 @@ Session::Drained Session::drain(RecordQueue& queue) {
 
 Session::Totals Session::read_totals() const {
   Totals totals{.counts = std::vector<uint64_t>(plan_.size())};
-  for (const OpenEvent& event : events_) {
+  for (const Opened& event : events_) {
     std::array<uint64_t, 2> values{};
     if (read(event.descriptor.get(), values.data(), sizeof values) < 0) continue;
     if (event.counts_toward) totals.counts[*event.counts_toward] += values[0];

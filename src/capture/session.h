@@ -33,7 +33,7 @@ struct Scope {
 
 class Session {
  public:
-  // Event number i of `plan` is reported as EventId{i}.
+  // Samples name their event by its place in reported_events(plan).
   Session(std::vector<PlannedEvent> plan, const KernelSupport& support);
 
   // Returns false if the thread no longer exists.
@@ -56,7 +56,7 @@ class Session {
   const RingSizes& sizes() const { return sizes_; }
 
   struct Totals {
-    std::vector<uint64_t> counts;  // For each event.
+    std::vector<uint64_t> counts;  // For each event of the plan.
     uint64_t lost = 0;             // Also those that no record told of, because none fitted any more.
   };
   Totals read_totals() const;
@@ -67,7 +67,7 @@ class Session {
     Descriptor owner;
     MappedMemory memory;
   };
-  struct OpenEvent {
+  struct Opened {
     Descriptor descriptor;
     std::optional<size_t> counts_toward;
     bool from_exec;
@@ -75,7 +75,7 @@ class Session {
 
   bool map_rings(const std::vector<int>& cpus);
   perf_event_attr attribute_for(size_t layout) const;
-  bool open_one(size_t layout, bool tracking, const Scope& scope, const Buffer& buffer);
+  bool open_one(size_t layout, bool tracking, const Scope& scope, const Buffer& buffer, int leader = -1);
 
   std::vector<PlannedEvent> plan_;
   KernelSupport support_;
@@ -83,7 +83,7 @@ class Session {
   RecordLayouts layouts_;  // One for each planned event, then one for the event that only tracks.
   std::vector<Buffer> buffers_;
   std::vector<Ring> rings_;
-  std::vector<OpenEvent> events_;
+  std::vector<Opened> events_;
   std::vector<int> watched_;  // One descriptor for each sampled thread.
   size_t next_watched_ = 0;
   std::vector<pollfd> polled_;

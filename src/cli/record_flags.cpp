@@ -1,10 +1,12 @@
 #include "cli/record_flags.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "capture/procfs.h"
+#include "pmu/spelling.h"
 
 namespace stipple {
 namespace {
@@ -17,6 +19,26 @@ Flags::Handler id_list(std::vector<int32_t>& ids) {
       throw UsageError("'{}' is not a list of ids such as 1234,1240", text);
     }
   };
+}
+
+uint64_t parse_branch_filter(const std::string& text) {
+  // perf's names, in the order of the kernel's bits.
+  static constexpr auto kKinds =
+      std::to_array<std::string_view>({"u", "k", "hv", "any", "any_call", "any_ret", "ind_call", "abort_tx", "in_tx",
+                                       "no_tx", "cond", "", "ind_jmp", "call"});
+  uint64_t filter = 0;
+  for (const std::string_view word : split(text, ',')) {
+    const auto* const kind =
+        std::ranges::find_if(kKinds, [&](std::string_view known) { return same_name(known, word); });
+    if (kind == kKinds.end()) {
+      throw UsageError(
+          "-j has no kind '{}'; it has any, any_call, any_ret, ind_call, ind_jmp, call, cond, abort_tx, in_tx, no_tx, "
+          "u, k and hv",
+          word);
+    }
+    filter |= uint64_t{1} << (kind - kKinds.begin());
+  }
+  return (filter & ~uint64_t{PERF_SAMPLE_BRANCH_PLM_ALL}) != 0 ? filter : filter | PERF_SAMPLE_BRANCH_ANY;
 }
 
 }  // namespace
@@ -35,17 +57,31 @@ void declare_target(Flags& flags, Target& target) {
   flags.command(target.command);
 }
 
-void declare_sampling(Flags& flags, RecordOptions& options) {
-  const auto duration = [&options](const std::string& text) {
-    options.duration = parse_seconds(text, "-d");
-    if (options.duration == 0) throw UsageError("-d takes a number of seconds above 0");
+void declare_duration(Flags& flags, uint64_t& duration) {
+  const auto store = [&duration](const std::string& text) {
+    duration = parse_seconds(text, "-d");
+    if (duration == 0) throw UsageError("-d takes a number of seconds above 0");
   };
+  flags.option("-d,--duration", "SECONDS", store, "Stop after this long, and end the command");
+}
+
+void declare_details(Flags& flags, SamplingRequest& sampling) {
+  const auto filter = [&sampling](const std::string& text) { sampling.branch_filter |= parse_branch_filter(text); };
+  flags.group("Details of each sample");
+  flags.flag("--mem", sampling.memory, "Loads and stores, with address, cache level and latency");
+  flags.count("--ldlat", "CYCLES", sampling.load_latency, "With --mem, only slower loads (default on Intel: 30)");
+  flags.flag("-b,--branch-any", sampling.branches, "The last taken branches");
+  flags.option("-j,--branch-filter", "KIND,...", filter, "The same for some kinds, such as any_call,u");
+  flags.flag("--transaction", sampling.transactions, "TSX aborts, with cause and cost");
+}
+
+void declare_sampling(Flags& flags, RecordOptions& options) {
   SamplingRequest& sampling = options.sampling;
   flags.group("Sampling");
-  flags.list("-e,--event", "EVENT", sampling.events, "What to sample (default: cpu-clock)");
+  flags.each("-e,--event", "EVENT,...", sampling.events, "What to sample (default: cycles, or else the timer)");
   flags.count("-F,--freq", "HZ", sampling.frequency, fmt::format("Samples a second (default: {})", kDefaultFrequency));
   flags.count("-c,--count", "PERIOD", sampling.period, "Events between samples; for a clock, nanoseconds");
-  flags.option("-d,--duration", "SECONDS", duration, "Stop after this long, and end the command");
+  declare_duration(flags, options.duration);
   flags.flag("--all-user", sampling.user_only, "Sample only user code");
   flags.flag("--all-kernel", sampling.kernel_only, "Sample only kernel code");
   flags.exclude("-F", "-c");

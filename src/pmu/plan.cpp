@@ -1,97 +1,180 @@
 #include "pmu/plan.h"
 
-#include <strings.h>
+#include <fmt/format.h>
 
-#include <array>
+#include <algorithm>
 
 #include "base/clock.h"
-#include "base/error.h"
+#include "pmu/group_planner.h"
 
 namespace stipple {
 namespace {
 
-// The kernel's timer goes no faster, and would not say so.
-constexpr uint64_t kShortestTimerPeriod = 10'000;
+// As in perf. Nearly every load takes a few cycles, and samples of those would crowd out the slow ones.
+constexpr uint64_t kDefaultLoadLatency = 30;
 
-struct SoftwareEvent {
-  const char* name;
-  const char* alias;
-  uint64_t config;
-  bool only_in_kernel = false;
-};
-
-constexpr auto kSoftwareEvents = std::to_array<SoftwareEvent>({
-    {"cpu-clock", "timer", PERF_COUNT_SW_CPU_CLOCK},
-    {"task-clock", "", PERF_COUNT_SW_TASK_CLOCK},
-    {"page-faults", "faults", PERF_COUNT_SW_PAGE_FAULTS},
-    {"minor-faults", "", PERF_COUNT_SW_PAGE_FAULTS_MIN},
-    {"major-faults", "", PERF_COUNT_SW_PAGE_FAULTS_MAJ},
-    {"context-switches", "cs", PERF_COUNT_SW_CONTEXT_SWITCHES, true},
-    {"cpu-migrations", "migrations", PERF_COUNT_SW_CPU_MIGRATIONS, true},
-    {"alignment-faults", "", PERF_COUNT_SW_ALIGNMENT_FAULTS},
-    {"emulation-faults", "", PERF_COUNT_SW_EMULATION_FAULTS},
-});
-
-const SoftwareEvent& find_event(const std::string& name) {
-  std::string known;
-  for (const SoftwareEvent& event : kSoftwareEvents) {
-    const bool matches = strcasecmp(name.c_str(), event.name) == 0 || strcasecmp(name.c_str(), event.alias) == 0;
-    if (matches && !name.empty()) return event;
-    known += fmt::format("{}{}", known.empty() ? "" : ", ", event.name);
+Plan plan_named(const std::vector<std::string>& events, const SamplingRequest& request, const Site& site,
+                Purpose purpose = Purpose::kSample) {
+  Plan plan;
+  for (const std::string& text : events) {
+    for (const EventGroup& group : parse_events(text)) plan_group(group, {request, site, purpose}, plan);
   }
-  throw UsageError("there is no event '{}'; the events are {}", name, known);
+  return plan;
 }
 
-PlannedEvent plan_event(const std::string& name, const SamplingRequest& request, const SamplingLimits& limits) {
-  const SoftwareEvent& found = find_event(name);
-  const bool is_clock = found.config == PERF_COUNT_SW_CPU_CLOCK || found.config == PERF_COUNT_SW_TASK_CLOCK;
-  if ((found.only_in_kernel || request.kernel_only) && !limits.may_sample_kernel) {
-    throw Error("{} needs permission to sample the kernel; run as root, or 'sudo sysctl kernel.perf_event_paranoid=1'",
-                request.kernel_only ? "--all-kernel" : found.name);
-  }
-  if (found.only_in_kernel && request.user_only) {
-    throw UsageError("{} happen only in the kernel, so --all-user would leave no samples", found.name);
-  }
-  if (is_clock && request.period != 0 && request.period < kShortestTimerPeriod) {
-    throw UsageError("-c {} is too short: {} counts nanoseconds, and takes at least {}", request.period, found.name,
-                     kShortestTimerPeriod);
-  }
+Plan with_first_note(Plan plan, std::string note) {
+  plan.notes.insert(plan.notes.begin(), std::move(note));
+  return plan;
+}
 
-  PlannedEvent planned{.event = {.name = found.name, .unit = std::string(is_clock ? Event::kNanoseconds : "")}};
-  perf_event_attr& attribute = planned.attribute;
-  attribute.type = PERF_TYPE_SOFTWARE;
-  attribute.config = found.config;
-  attribute.exclude_user = request.kernel_only;
-  attribute.exclude_kernel = request.user_only || !limits.may_sample_kernel;
-  attribute.exclude_hv = 1;
-  attribute.freq = request.period == 0;
-  if (attribute.freq) {
-    planned.event.frequency = request.frequency != 0 ? request.frequency : kDefaultFrequency;
-    attribute.sample_freq = planned.event.frequency;
-  } else {
-    attribute.sample_period = request.period;
+bool cores_have(const Machine& machine, std::string_view event) {
+  return std::ranges::any_of(machine.cores(), [&](const Pmu* core) { return core->event(event).has_value(); });
+}
+
+Plan plan_cycles(const SamplingRequest& request, const Site& site) {
+  Plan plan = plan_named({"cycles/name=cycles/P"}, request, site);
+  const auto all_are = [&](Backend backend) {
+    return std::ranges::all_of(plan.events, [&](const PlannedEvent& event) { return event.backend == backend; });
+  };
+  const char* source = all_are(Backend::kPebs)     ? "precise cycles (Intel PEBS), the best source there is"
+                       : all_are(Backend::kIbsOp)  ? "precise cycles (AMD IBS), the best source there is"
+                       : all_are(Backend::kCpumSf) ? "cycles (the s390 sampling facility)"
+                                                   : "cycles";
+  const size_t kinds = plan.events.size();
+  const std::string where = kinds > 1 ? fmt::format(", on all {} kinds of core, weighted by period", kinds) : "";
+  return with_first_note(std::move(plan), fmt::format("Sampled with {}{}.", source, where));
+}
+
+Plan plan_best(const SamplingRequest& request, const Site& site) {
+  // Most virtual machines end here, and are spared the cost of a first exception.
+  std::string reason = kNoCounters;
+  try {
+    if (!site.machine.cores().empty()) return plan_cycles(request, site);
+  } catch (const Unavailable& refusal) {
+    reason = "cycles cannot be sampled: " + refusal.reason;
   }
-  if (planned.event.frequency > limits.max_frequency) {
-    throw Error("{} Hz is above the kernel's limit of {}; lower -F, or raise kernel.perf_event_max_sample_rate",
-                planned.event.frequency, limits.max_frequency);
+  return with_first_note(plan_named({"cpu-clock"}, request, site),
+                         fmt::format("Sampled with the timer (cpu-clock), as {}.", reason));
+}
+
+Plan plan_branches(const SamplingRequest& request, const Site& site) {
+  try {
+    return plan_cycles(request, site);
+  } catch (const Unavailable& refusal) {
+    // IBS takes whatever micro-op comes, so it cannot keep to some kinds of branch.
+    if (site.machine.pmu("ibs_op") == nullptr || request.branch_kinds() != PERF_SAMPLE_BRANCH_ANY) {
+      throw Unavailable("branch stacks", refusal.reason);
+    }
+    SamplingRequest without_stacks = request;
+    without_stacks.branches = false;
+    without_stacks.branch_filter = 0;
+    return with_first_note(
+        plan_named({"ibs_op"}, without_stacks, site),
+        fmt::format("Sampled with AMD IBS, which tells the outcome of each sampled branch, as {}.", refusal.reason));
   }
-  return planned;
+}
+
+Plan plan_memory(const SamplingRequest& request, const Site& site) {
+  std::string reason =
+      site.machine.cores().empty() ? kNoCounters : "this machine's PMU has neither Intel PEBS nor AMD IBS";
+  try {
+    if (cores_have(site.machine, "mem-loads")) {
+      SamplingRequest slow_loads = request;
+      if (request.load_latency == 0) slow_loads.load_latency = kDefaultLoadLatency;
+      const bool has_stores = cores_have(site.machine, "mem-stores");
+      return with_first_note(plan_named({has_stores ? "mem-loads,mem-stores" : "mem-loads"}, slow_loads, site),
+                             fmt::format("Sampled with Intel PEBS: loads of over {} cycles{}.", slow_loads.load_latency,
+                                         has_stores ? ", and stores" : "; this processor cannot sample stores"));
+    }
+    if (site.machine.pmu("ibs_op") != nullptr) {
+      return with_first_note(plan_named({"ibs_op"}, request, site),
+                             "Sampled with AMD IBS, which takes micro-ops of all kinds; only loads and stores have "
+                             "an address.");
+    }
+  } catch (const Unavailable& refusal) {
+    reason = refusal.reason;
+  }
+  throw Error(
+      "cannot sample loads and stores: {}. The addresses of page faults can be sampled everywhere: use "
+      "'--mem -e page-faults'",
+      reason);
+}
+
+Plan plan_aborts(const SamplingRequest& request, const Site& site) {
+  if (!cores_have(site.machine, "tx-abort")) {
+    throw Unavailable("--transaction",
+                      site.machine.cores().empty() ? kNoCounters : "this processor has no TSX, or has it switched off");
+  }
+  return with_first_note(plan_named({"tx-abort"}, request, site), "Sampled with Intel PEBS: aborts of transactions.");
+}
+
+Plan plan_usual_counts(const SamplingRequest& request, const Site& site) {
+  Plan plan;
+  std::vector<std::pair<std::string, std::string>> left_out;  // A reason, and the events that it holds for.
+  for (const char* name : {"task-clock", "context-switches", "cpu-migrations", "page-faults", "cycles", "instructions",
+                           "branches", "branch-misses"}) {
+    try {
+      plan_group({{.label = name, .name = name}}, {request, site, Purpose::kCount}, plan);
+    } catch (const Unavailable& refusal) {
+      if (left_out.empty() || left_out.back().first != refusal.reason) left_out.emplace_back(refusal.reason, "");
+      left_out.back().second += (left_out.back().second.empty() ? "" : ", ") + std::string(name);
+    }
+  }
+  for (const auto& [reason, names] : left_out) plan.notes.push_back(fmt::format("Left out {}: {}.", names, reason));
+  return plan;
+}
+
+void check_modes(const SamplingRequest& request, const Site& site) {
+  if (request.kernel_only && !site.limits.may_sample_kernel) throw Error("--all-kernel {}", kNeedsKernelPermission);
 }
 
 }  // namespace
 
 uint64_t PlannedEvent::expected_rate() const {
+  constexpr uint64_t kFastCore = 4'000'000'000;
+  constexpr uint64_t kFastest = 100'000;
+  if (auxiliary) return 0;
   if (attribute.freq) return attribute.sample_freq;
-  // How often anything but a clock ticks is not known beforehand.
-  return event.is_time() ? kSecond / attribute.sample_period + 1 : 4 * kDefaultFrequency;
+  if (event.is_time()) return kSecond / attribute.sample_period + 1;
+  const bool counts_cycles = backend == Backend::kIbsOp || backend == Backend::kCpumSf ||
+                             (attribute.type == PERF_TYPE_HARDWARE && static_cast<uint32_t>(attribute.config) == 0);
+  if (counts_cycles) return std::min<uint64_t>(kFastCore / attribute.sample_period + 1, kFastest);
+  // How often anything else ticks is not known beforehand.
+  return 4 * kDefaultFrequency;
 }
 
-std::vector<PlannedEvent> plan_events(const SamplingRequest& request, const SamplingLimits& limits) {
-  if (request.events.empty()) return {plan_event("cpu-clock", request, limits)};
-  std::vector<PlannedEvent> plan;
-  plan.reserve(request.events.size());
-  for (const std::string& name : request.events) plan.push_back(plan_event(name, request, limits));
-  return plan;
+std::vector<Event> reported_events(std::span<const PlannedEvent> plan) {
+  std::vector<Event> events;
+  for (const PlannedEvent& planned : plan) {
+    if (!planned.auxiliary && std::ranges::count(events, planned.event) == 0) events.push_back(planned.event);
+  }
+  return events;
+}
+
+EventId reported_as(std::span<const PlannedEvent> plan, size_t index) {
+  const std::vector<Event> events = reported_events(plan);
+  return static_cast<EventId>(plan[index].auxiliary ? 0
+                                                    : std::ranges::find(events, plan[index].event) - events.begin());
+}
+
+Plan plan_sampling(const SamplingRequest& request, const Site& site) {
+  check_modes(request, site);
+  if (request.load_latency != 0 && !request.memory) throw UsageError("--ldlat needs --mem");
+  if (!request.events.empty()) {
+    Plan plan = plan_named(request.events, request, site);
+    if (reported_events(plan.events).empty()) throw UsageError("mem-loads-aux is only a leader for mem-loads");
+    return plan;
+  }
+  if (request.memory && request.transactions) throw UsageError("--mem and --transaction together need -e");
+  if (request.memory) return plan_memory(request, site);
+  if (request.transactions) return plan_aborts(request, site);
+  return request.branch_kinds() != 0 ? plan_branches(request, site) : plan_best(request, site);
+}
+
+Plan plan_counting(const SamplingRequest& request, const Site& site) {
+  check_modes(request, site);
+  return request.events.empty() ? plan_usual_counts(request, site)
+                                : plan_named(request.events, request, site, Purpose::kCount);
 }
 
 }  // namespace stipple

@@ -8,6 +8,7 @@
 #include "capture/cgroup.h"
 #include "capture/procfs.h"
 #include "capture/session.h"
+#include "record/recorder.h"
 
 namespace stipple {
 namespace {
@@ -21,7 +22,7 @@ Capability check_buffers(const KernelSupport& support) {
       .name = "full-size buffers",
       .remedy = fmt::format("sudo sysctl kernel.perf_event_mlock_kb={}", (wanted + getpagesize()) / 1024)};
   try {
-    const RingSizes sizes = Session(plan_events({}, support.limits), support).sizes();
+    const RingSizes sizes = Session(plan_recording({}, support).events, support).sizes();
     buffers.available = sizes.ring == wanted;
     buffers.detail =
         fmt::format("{} for each CPU, with a stack window of {}", format_size(sizes.ring), format_size(sizes.window));

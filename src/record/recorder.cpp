@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "capture/procfs.h"
+#include "pmu/machine.h"
 #include "record/missed_time.h"
 #include "record/resolving_thread.h"
 #include "record/urgency.h"
@@ -44,10 +45,16 @@ class TimeCounter final : public SampleSink {
   uint64_t total_ = 0;
 };
 
-// The size of the plan if it has no timer.
+// Of those that run all the time and on every CPU. The size of the plan if it has none.
 size_t first_timer(const std::vector<PlannedEvent>& plan) {
-  return std::ranges::find_if(plan, [](const PlannedEvent& planned) { return planned.event.is_time(); }) - plan.begin();
+  for (size_t i = 0; i < plan.size(); ++i) {
+    const bool grouped = plan[i].joins_group || (i + 1 < plan.size() && plan[i + 1].joins_group);
+    if (plan[i].event.is_time() && !grouped) return i;
+  }
+  return plan.size();
 }
+
+}  // namespace
 
 void allow_most_descriptors() {
   rlimit limit{};
@@ -56,22 +63,39 @@ void allow_most_descriptors() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-}  // namespace
+bool pass_on_signals(Signals& signals, const Command* command) {
+  bool stop = false;
+  while (const auto signal = signals.next()) {
+    if (signal->number == SIGCHLD) continue;
+    if (command != nullptr && !signal->from_terminal) command->send(signal->number);
+    // The others are the command's business: SIGQUIT makes a JVM print its threads, and it runs on.
+    const bool ends_recording = signal->number == SIGINT || signal->number == SIGTERM || signal->number == SIGHUP;
+    stop = stop || ends_recording || command == nullptr;
+  }
+  return stop;
+}
+
+Plan plan_recording(const RecordOptions& options, const KernelSupport& support) {
+  if (support.refusal != 0) throw Error("{}", support.explain_refusal());
+  const Machine machine = Machine::local();
+  return plan_sampling(options.sampling, support.site(machine, watches_whole_cpus(options.target)));
+}
 
 Recorder::Recorder(RecordOptions options, Profile& profile)
     : options_(std::move(options)),
       profile_(profile),
       command_(options_.target.command.empty() ? nullptr : std::make_unique<Command>(options_.target.command)),
       support_(KernelSupport::probe()) {
-  if (support_.refusal != 0) throw Error("{}", support_.explain_refusal());
+  Plan plan = plan_recording(options_, support_);
   allow_most_descriptors();
-  session_.emplace(plan_events(options_.sampling, support_.limits), support_);
+  session_.emplace(std::move(plan.events), support_);
   attachment_ = attach(options_.target, command_.get(), support_, *session_);
-  describe_run();
+  describe_run(plan.notes);
 }
 
-void Recorder::describe_run() {
-  for (const PlannedEvent& planned : session_->plan()) profile_.append(planned.event);
+void Recorder::describe_run(const std::vector<std::string>& notes) {
+  for (Event& event : reported_events(session_->plan())) profile_.append(std::move(event));
+  for (const std::string& note : notes) profile_.quality.note(note);
   utsname names{};
   uname(&names);
   profile_.origin.facts.insert({{"target", options_.target.describe()},
@@ -89,7 +113,9 @@ void Recorder::describe_run() {
 }
 
 Recorder::Stop Recorder::record(SampleSink& sink, const std::function<void()>& tick) {
-  TimeCounter counter(sink, first_timer(session_->plan()));
+  const std::vector<PlannedEvent>& plan = session_->plan();
+  const size_t timer = first_timer(plan);
+  TimeCounter counter(sink, timer < plan.size() ? index_of(reported_as(plan, timer)) : SIZE_MAX);
   LiveHost host;
   const auto resolver = Resolver::create(host, profile_, counter);
   if (command_) resolver->expect_exec(command_->pid(), file_name(command_->program()).substr(0, kLongestThreadName));
@@ -124,7 +150,7 @@ Recorder::Stop Recorder::drain_until_stopped(RecordQueue& queue, const std::func
   uint64_t due = start + kFirstHandOver;
   for (uint64_t time = start; time < deadline;) {
     if (session_->wait(signals_.descriptor(), std::min(due, deadline) - time)) {
-      if (handle_signals()) return Stop::kInterrupted;
+      if (pass_on_signals(signals_, command_.get())) return Stop::kInterrupted;
       if (command_ && command_->ending()) return Stop::kTargetEnded;
     }
     if (session_->targets_ended() && !options_.target.is_command()) return Stop::kTargetEnded;
@@ -140,32 +166,20 @@ Recorder::Stop Recorder::drain_until_stopped(RecordQueue& queue, const std::func
   return Stop::kTimeUp;
 }
 
-bool Recorder::handle_signals() {
-  bool stop = false;
-  while (const auto signal = signals_.next()) {
-    if (signal->number == SIGCHLD) continue;
-    if (command_ && !signal->from_terminal) command_->send(signal->number);
-    // The others are the command's business: SIGQUIT makes a JVM print its threads, and it runs on.
-    const bool ends_recording = signal->number == SIGINT || signal->number == SIGTERM || signal->number == SIGHUP;
-    stop = stop || ends_recording || !command_;
-  }
-  return stop;
-}
-
 void Recorder::account(uint64_t sampled_time, uint64_t exits) {
   Quality& quality = profile_.quality;
   const Session::Totals totals = session_->read_totals();
   quality[Counter::kLostRingFull] = std::max(quality[Counter::kLostRingFull], totals.lost);
 
   const size_t timer = first_timer(session_->plan());
-  if (timer == session_->plan().size() || (options_.target.is_cpus() && options_.target.cgroup.empty())) return;
+  if (timer == session_->plan().size() || watches_whole_cpus(options_.target)) return;
   const perf_event_attr& attribute = session_->plan()[timer].attribute;
   Coverage coverage{.job_time = totals.counts[timer],
                     .sampled_time = sampled_time,
                     .period = attribute.freq ? kSecond / attribute.sample_freq : attribute.sample_period,
                     .open_periods = (attachment_.per_thread ? exits + 1 : 1) * online_cpus().size()};
   if (attribute.exclude_kernel || attribute.exclude_user) {
-    const bool requested = options_.sampling.user_only || options_.sampling.kernel_only;
+    const bool requested = options_.sampling.user_only || support_.limits.may_sample_kernel;
     coverage.exclusion = requested ? Counter::kMissedExcluded : Counter::kMissedKernelForbidden;
   }
   // The event's count misses what a thread uses after its events are closed, and this misses orphans.
@@ -187,7 +201,7 @@ std::optional<Command::Ending> Recorder::wait_for_command(std::optional<uint64_t
     if (timeout && now() - start >= *timeout) return std::nullopt;
     pollfd signals{signals_.descriptor(), POLLIN, 0};
     poll(&signals, 1, timeout ? static_cast<int>(*timeout / kMillisecond) : -1);
-    handle_signals();
+    pass_on_signals(signals_, command_.get());
   }
   return command_ ? command_->ending() : std::nullopt;
 }

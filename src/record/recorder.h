@@ -25,6 +25,14 @@ struct RecordOptions {
   uint64_t duration = 0;  // 0 for no limit.
 };
 
+inline bool watches_whole_cpus(const Target& target) { return target.is_cpus() && target.cgroup.empty(); }
+// The events that a recording with these options opens on this machine.
+Plan plan_recording(const RecordOptions& options, const KernelSupport& support);
+// Lifts the soft limit on open files: events take one for each thread and CPU.
+void allow_most_descriptors();
+// Takes the signals that have come, and sends the command those it has not had. Returns whether one asked to stop.
+bool pass_on_signals(Signals& signals, const Command* command);
+
 class Recorder {
  public:
   enum class Stop : uint8_t { kTargetEnded, kTimeUp, kInterrupted, kFailed };
@@ -43,10 +51,8 @@ class Recorder {
   std::optional<Command::Ending> wait_for_command(std::optional<uint64_t> timeout = std::nullopt);
 
  private:
-  void describe_run();
+  void describe_run(const std::vector<std::string>& notes);
   Stop drain_until_stopped(RecordQueue& queue, const std::function<bool()>& failed);
-  // Returns whether a signal asked to stop.
-  bool handle_signals();
   void account(uint64_t sampled_time, uint64_t exits);
 
   RecordOptions options_;

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/dry_run.h"
 #include "cli/record_flags.h"
 #include "formats/stipple/writer.h"
 #include "ui/status_line.h"
@@ -76,6 +77,8 @@ int run_record(Arguments arguments) {
   bool quiet = false;
   bool no_cgroup = false;
   bool stacks = false;
+  bool dry_run = false;
+  std::string sysfs;
   Flags flags(
       "record", "Profiles a command, running processes, a cgroup or CPUs, with whole stacks.",
       "  stipple record -- make -j8\n  stipple record -p 1234 -d 10\n  sudo stipple record -a -F 99 -- sleep 30");
@@ -83,9 +86,17 @@ int run_record(Arguments arguments) {
   flags.flag("-q,--quiet", quiet, "Print no status and no verdict");
   flags.flag("--no-cgroup", no_cgroup, "Leave the command in its cgroup, and miss short processes");
   flags.flag("-g", stacks, "Accepted as in perf; stacks are always recorded");
+  flags.flag("--dry-run", dry_run, "Print the events that would be opened, and run nothing");
+  flags.text("--sysfs", "DIR", sysfs, "With --dry-run, plan for the machine whose sysfs is copied here");
   declare_sampling(flags, options);
+  declare_details(flags, options.sampling);
   declare_target(flags, options.target);
   flags.parse(arguments);
+  if (!sysfs.empty() && !dry_run) throw UsageError("--sysfs needs --dry-run");
+  if (dry_run) {
+    print_dry_run(options, sysfs);
+    return 0;
+  }
   options.target.may_create_cgroup = !no_cgroup;
   if (path == "-" && !options.target.command.empty())
     throw UsageError("-o - would mix the profile with the command's output");
