@@ -133,6 +133,13 @@ TEST_P(Stream, AnEntryCutShortDoesNotDerailTheRest) {
   }
 }
 
+TEST_P(Stream, ACutCallerCutsItsTraceAndACutIbsEntryDoesNot) {
+  const Words trace = drain() + Words{E, 8, E, 3, 0xb0, 0x100, 0};
+  const LoadedProfile loaded = read(trace + Words{0x201} + trace + Words{E, 14, 0x999} + drain());
+  EXPECT_EQ(loaded.by_stack(), (Counts{{"[truncated];cookie:0xb0+0x100", 1}, {"cookie:0xb0+0x100", 1}}));
+  EXPECT_EQ(loaded.profile.quality[Counter::kLostUndecodable], 1);
+}
+
 TEST_P(Stream, UnknownCodesAndImpossibleCountersArePassedOver) {
   for (const Words& bad : {Words{E, 99, 0x999, 0, 0x999}, Words{0x999, 0x999, 0x999, 0}}) {
     const LoadedProfile loaded = read(drain() + bad + Words{E, 3, 0xb0, 0x100, 0});
@@ -157,6 +164,7 @@ TEST(OprofileCookies, BadLinesAreNamed) {
   const std::string stream = sandbox.write("buffer", number(E, 8) + number(5, 8));
   const auto error = [&](const char* text) { return read_error(stream, {.cookies = sandbox.write("cookies", text)}); };
   EXPECT_THAT(error("\n1 /a\nffff /b\n"), HasSubstr("line 3 of"));
+  EXPECT_THAT(error("1 /a\r2 /b\r"), HasSubstr("line 1 of"));
   EXPECT_THAT(error("1 /a\n1 /a\n0x1 /b\n"), HasSubstr("a second path"));
   EXPECT_THAT(read_error(stream, {.cookies = sandbox.path("none")}), HasSubstr("No such file"));
 }

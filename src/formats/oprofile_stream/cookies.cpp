@@ -19,7 +19,7 @@ CookiePaths read_cookies(const std::string& path) {
     std::string_view rest = trim(line);
     if (rest.empty() || rest.starts_with('#')) continue;
     const auto cookie = parse_code(take_word(rest));
-    if (!cookie || rest.empty()) {
+    if (!cookie || rest.empty() || rest.find('\r') != std::string_view::npos) {
       throw Error("line {} of {} is not a cookie and a path, as in '0xffff8800 /bin/ls'", number, path);
     }
     if (paths.try_emplace(*cookie, rest).first->second != rest) {

@@ -56,7 +56,7 @@ void EntryReader::read_coded() {
   const bool may_hold_escape = !is_ibs || layout_.size == 4;
   for (size_t i = 2; i < 2 + *count; ++i) {
     if (!has(i) || (may_hold_escape ? starts_coded(i) : is_escape(i))) {
-      return take(2, i - 2, is_ibs ? kCutSample : kCutSwitch);
+      return take(2, i - 2, is_ibs ? kCutIbs : kCutSwitch);
     }
   }
   // Nothing says whether an op has a branch target, but it would be a word that starts no entry.
@@ -69,7 +69,7 @@ void EntryReader::take(size_t first, size_t count, Entry::Kind kind) {
   entry_.kind = kind;
   entry_.size = count;
   for (size_t i = 0; i < count; ++i) entry_.words[i] = word(first + i);
-  const bool ends_in_word = (kind == kCutSample || kind == kCutSwitch) && !has(first + count);
+  const bool ends_in_word = kind != kSample && kind != kCoded && !has(first + count);
   input_.seek(ends_in_word ? input_.size() : entry_.offset + (first + count) * layout_.size);
 }
 

@@ -22,7 +22,8 @@ struct Entry {
   enum class Kind : uint8_t {
     kSample,
     kCoded,
-    kCutSample,  // A sample or an IBS entry.
+    kCutSample,
+    kCutIbs,
     kCutSwitch,
     kSenseless,  // An unknown code, or a sample of an impossible counter, with all up to the next escape.
   };

@@ -53,11 +53,12 @@ class Session {
     if (entry.kind == Entry::Kind::kSample) return add_address(entry.words[0], entry.words[1]);
     if (entry.kind == Entry::Kind::kCoded) return add_coded(entry);
     if (damaged_entries_++ == 0) first_damage_ = entry;
+    if (entry.kind == Entry::Kind::kCutIbs) end_trace();
     // In a trace it was only a caller.
     if (entry.kind != Entry::Kind::kCutSwitch && frames_.empty()) ++profile_.quality[Counter::kLostUndecodable];
     end_trace(true);
     // What was lost may have been a switch to another file.
-    if (entry.kind != Entry::Kind::kCutSample) user_code_ = &unmapped_;
+    if (entry.kind == Entry::Kind::kCutSwitch || entry.kind == Entry::Kind::kSenseless) user_code_ = &unmapped_;
   }
 
   void finish() {
