@@ -6,6 +6,18 @@
 #include "base/text.h"
 
 namespace stipple::probes {
+namespace {
+
+std::optional<EventId> steadiest_event(const Profile& profile) {
+  const auto events = profile.events();
+  auto found = std::ranges::find_if(events, &Event::is_time);
+  if (found == events.end())
+    found = std::ranges::find_if(events, [](const Event& event) { return event.frequency != 0; });
+  if (found == events.end()) return std::nullopt;
+  return static_cast<EventId>(found - events.begin());
+}
+
+}  // namespace
 
 Replay::Replay(const Program& program, const Profile& profile, Schedule& schedule, Surroundings& surroundings,
                bool follows_first_sample)
@@ -46,12 +58,7 @@ void Replay::begin(const Sample* first) {
 }
 
 void Replay::add(const Sample& sample) {
-  if (!event_) {
-    const auto events = profile_.events();
-    const auto timer = std::ranges::find_if(events, &Event::is_time);
-    event_ =
-        follows_first_sample_ || timer == events.end() ? sample.event : static_cast<EventId>(timer - events.begin());
-  }
+  if (!event_) event_ = follows_first_sample_ ? sample.event : steadiest_event(profile_).value_or(sample.event);
   if (sample.event != *event_) {
     other_samples_ += sample.count;
     return;

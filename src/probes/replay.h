@@ -14,8 +14,8 @@ class Replay final : public SampleSink {
   // Thrown by add() once the script has called exit(), so that the rest is not read.
   struct Exited {};
 
-  // Profile probes follow the first timer among the events unless `follows_first_sample`, as when a filter has chosen.
-  // It sets the target of `surroundings` to the process of the first sample.
+  // Profile probes follow the first timer, or else event with a rate, unless `follows_first_sample`, as when a filter
+  // has chosen. It sets the target of `surroundings` to the process of the first sample.
   Replay(const Program& program, const Profile& profile, Schedule& schedule, Surroundings& surroundings,
          bool follows_first_sample);
 

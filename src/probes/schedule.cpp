@@ -69,9 +69,8 @@ uint64_t Schedule::count_firings(ProfileTimer& timer, const Sample& sample) {
   const bool has_cpu = sample.cpu < kMostCpus;
   const size_t lane = has_cpu ? 2 * size_t{sample.cpu} : 2 * size_t{index_of(sample.thread)} + 1;
   while (timer.covered.size() <= lane) {
-    // Threads start at scattered points of the interval, so that short ones get their share on average.
-    const size_t next = timer.covered.size();
-    timer.covered.push_back(next % 2 == 0 ? 0 : (next / 2 * 0x9e3779b97f4a7c15) % timer.interval);
+    // Lanes start at scattered points of the interval, so that those with few samples get their share on average.
+    timer.covered.push_back((timer.covered.size() / 2 * 0x9e3779b97f4a7c15) % timer.interval);
   }
   const uint64_t covered = timer.covered[lane] + timer.source.time_of(sample);
   timer.covered[lane] = covered % timer.interval;

@@ -141,6 +141,12 @@ TEST(LiveProbes, SeveralRatesEachCountTheJobsTime) {
             "1 1\n");
 }
 
+TEST(LiveProbes, ASlowRateCountsTheTimeOfProcessesThatAreShorterThanItsInterval) {
+  EXPECT_EQ(Sandbox().output(R"(stipple probe -qn 'profile-5 { n++ } END { trace(n > 0) }' \
+                                -- sh -c 'for i in 1 2 3 4 5 6 7 8; do shares 0.1; done')"),
+            "1\n");
+}
+
 TEST(LiveProbes, ARunningProcessIsWatchedAndLeftAlone) {
   EXPECT_EQ(Sandbox().output(R"(shares 1000 & trap 'kill $!' EXIT
     until grep -q shares /proc/$!/comm; do sleep 0.01; done

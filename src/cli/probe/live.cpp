@@ -20,25 +20,28 @@ using probes::Probe;
 using probes::Program;
 using probes::Schedule;
 
-// What a tick sees of its CPU is at most this old, while the CPU has work that is watched.
-constexpr uint64_t kTickSight = 10 * kMillisecond;
+// Samples come about this often if a tick looks at them, so that what it sees is recent.
+constexpr uint64_t kFineInterval = 10 * kMillisecond;
 constexpr uint64_t kPatience = kSecond;
 constexpr uint64_t kLongestDelivery = 600 * kMillisecond;
 
-// The timer with the shortest interval, which the others follow.
-std::vector<Schedule::Source> needed_timers(const Program& program) {
+// On whole CPUs each interval has a timer, and so a grid, of its own. A job has one, which the slower probes follow.
+std::vector<Schedule::Source> needed_timers(const Program& program, bool whole_cpus) {
   std::set<uint64_t> intervals;
   uint64_t sight = UINT64_MAX;
   for (const Probe& probe : program.probes) {
     if (probe.clauses.empty()) continue;
     if (probe.kind == Probe::Kind::kProfile) intervals.insert(probe.interval);
-    if (probe.kind == Probe::Kind::kTick && probe.reads_sample) sight = std::min({sight, probe.interval, kTickSight});
+    if (probe.kind == Probe::Kind::kTick && probe.reads_sample)
+      sight = std::min({sight, probe.interval, kFineInterval});
   }
+  // A job's timer starts anew on each CPU and in each process, and a slow one would seldom get to its end.
+  if (!whole_cpus && !intervals.empty()) sight = std::min(sight, kFineInterval);
   if (sight != UINT64_MAX && (intervals.empty() || *intervals.begin() > 2 * sight)) intervals.insert(sight);
   std::vector<Schedule::Source> timers;
-  timers.reserve(intervals.size());
-  for (const uint64_t interval : intervals) timers.push_back({static_cast<EventId>(timers.size()), interval});
-  timers.resize(std::min<size_t>(timers.size(), 1));
+  for (const uint64_t interval : intervals) {
+    if (whole_cpus || timers.empty()) timers.push_back({static_cast<EventId>(timers.size()), interval});
+  }
   return timers;
 }
 
@@ -105,7 +108,11 @@ bool follow_samples(Recorder& recorder, Schedule& schedule, const Profile& profi
 // Returns whether a signal ended it.
 bool watch(const Target& target, const std::vector<Schedule::Source>& timers, Schedule& schedule,
            const Program& program, Profile& profile, probes::Engine& engine, probes::Surroundings& surroundings) {
-  RecordOptions options{target, {.events = {"cpu-clock"}, .period = timers.empty() ? kSecond : timers[0].interval}};
+  RecordOptions options{target};
+  for (const Schedule::Source& timer : timers) {
+    options.sampling.events.push_back(fmt::format("cpu-clock/period={}/", timer.interval));
+  }
+  if (timers.empty()) options.sampling = {.events = {"cpu-clock"}, .frequency = 1};
   Recorder recorder(std::move(options), profile);
   surroundings.target =
       !target.processes.empty()
@@ -145,7 +152,7 @@ void run_live(Target target, const Program& program, Profile& profile, probes::E
     tick_cpu = program.options.cpu.value_or(online_cpus().front());
   }
   surroundings.describe_process = process_facts;
-  const std::vector<Schedule::Source> timers = needed_timers(program);
+  const std::vector<Schedule::Source> timers = needed_timers(program, target.all_cpus);
   Schedule schedule(program, engine, tick_cpu);
   bool interrupted = false;
   if (timers.empty() && !has_job) {
