@@ -50,9 +50,10 @@ def frame_pointer_file(bench: Bench) -> None:
     small, large = record_frame_pointers(bench, 100_000), record_frame_pointers(bench, 1_000_000)
     bench.figure("samples", info_of(large)["samples"], "")
     compare(bench, [STIPPLE, "report", large], ["perf", "report", "--stdio", "-i", large], 5)
-    for label, data in [("a tenth of the samples", small), ("all samples", large)]:
-        peak = run([STIPPLE, "report", data], watch_memory=True).peak_bytes
-        bench.figure(f"peak resident memory, {label}", peak / 2**20, "MiB")
+    tenth, whole = (run([STIPPLE, "report", data], watch_memory=True).peak_bytes / 2**20 for data in (small, large))
+    bench.figure("peak resident memory, a tenth of the samples", tenth, "MiB")
+    # How much waits to be put in order depends on how promptly perf emptied its buffers.
+    bench.figure("peak resident memory, all samples", whole, "MiB", most=tenth + 16)
 
 
 def imports(bench: Bench) -> None:

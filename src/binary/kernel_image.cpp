@@ -3,6 +3,17 @@
 #include <gelf.h>
 
 namespace stipple {
+namespace {
+
+// A loader lays a module's code out in the order of its sections, and may change the sizes of those that it fills.
+bool starts_with_text(const ElfFile& file) {
+  for (const ElfSection& section : file.sections()) {
+    if ((section.flags & SHF_EXECINSTR) != 0 && !section.name.starts_with(".init")) return section.name == ".text";
+  }
+  return false;
+}
+
+}  // namespace
 
 std::vector<KernelSymbolLine> kernel_image_symbols(const ElfFile& file, RuntimeAddress start, FileOffset offset,
                                                    bool is_linked_in_place) {
@@ -16,6 +27,8 @@ std::vector<KernelSymbolLine> kernel_image_symbols(const ElfFile& file, RuntimeA
     if (!linked) return {};
     shift = start.value - linked->value;
   }
+
+  if (header.e_type == ET_REL && !starts_with_text(file)) return {};
 
   std::vector<KernelSymbolLine> lines;
   Elf_Data* data = elf_getdata(elf_getscn(file.handle(), table->index), nullptr);

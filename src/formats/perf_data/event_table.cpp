@@ -73,7 +73,10 @@ void EventTable::settle(const Description& description, Profile& profile) {
     RecordLayout& layout = layouts_[settled_];
     if (description.longest_branch_stack != 0) layout.longest_branch_stack = description.longest_branch_stack;
     // Linux hands the precise events of AMD's cores to IBS.
-    if (name_in(description.pmu_names, attribute.type).starts_with("ibs_") || (amd && attribute.precision > 0)) {
+    const bool is_ibs =
+        name_in(description.pmu_names, attribute.type).starts_with("ibs_") ||
+        (amd && attribute.precision > 0 && (attribute.type == PERF_TYPE_HARDWARE || attribute.type == PERF_TYPE_RAW));
+    if (is_ibs && layout.has(PERF_SAMPLE_RAW)) {
       layout.ibs = amd.value_or(AmdProcessor());
     }
     if (attribute.is_dummy() && !only_dummies) continue;

@@ -38,7 +38,9 @@ bool Importer::has_rounds() try {
   RecordStream records(streams_[0].records.input(), header_.order(), header_.data_start(), header_.data_end());
   for (Record record; records.next(record) && record.offset < kCapacityWithRounds / 2;) {
     if (record.type == kFinishedRound) return true;
-    if (record.type == kTraceInfo) return false;
+    if (record.type != kTraceInfo) continue;
+    traces_.read_info(ByteReader(record.bytes, header_.order()).at(kRecordHeaderSize));
+    if (traces_.has_samples()) return false;
   }
   return false;
 } catch (const FormatError&) {
