@@ -77,6 +77,12 @@ void ForeignKernel::set_system(std::string release, const std::string& host_name
   release_ = std::move(release);
 }
 
+bool ForeignKernel::is_running() const {
+  if (!release_.empty() || !text_) return is_running_;
+  const KernelSymbols running = running_kernel_symbols();
+  return is_edge(running, text_->first) && is_edge(running, text_->second);
+}
+
 KernelSymbols ForeignKernel::load_list(const KernelMapping* kernel) {
   if (!list_text_.empty()) return place(parse_kallsyms(list_text_), kernel);
   if (kernel == nullptr || kernel->offset.value == 0) return {};

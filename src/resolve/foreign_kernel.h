@@ -20,7 +20,9 @@ class ForeignKernel {
   void offer_list(std::string kallsyms);
   // As uname gives them. The release tells where the kernel's file is, and both tell whether it is running here.
   void set_system(std::string release, const std::string& host_name);
-  bool is_running() const { return is_running_; }
+  // Where the kernel's code was, which tells the same of a recording that says nothing else.
+  void set_text(RuntimeAddress start, RuntimeAddress end) { text_ = {start, end}; }
+  bool is_running() const;
 
   // `mapping` is null if the source has told of none there.
   std::optional<KernelSymbol> find(const KernelMapping* mapping, RuntimeAddress address);
@@ -32,6 +34,7 @@ class ForeignKernel {
   const ForeignPaths& paths_;
   std::string release_;
   bool is_running_ = false;
+  std::optional<std::pair<RuntimeAddress, RuntimeAddress>> text_;
   std::string list_text_;
   std::optional<KernelSymbols> list_;
   bool list_is_placed_ = false;  // It has been checked against the kernel's own mapping.

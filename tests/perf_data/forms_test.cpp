@@ -60,6 +60,30 @@ TEST(Forms, TheFilesOfADirectoryAreMergedByTime) {
   EXPECT_THAT(LoadedProfile::read(path).profile.quality.notes(), Contains(HasSubstr("name their directory")));
 }
 
+TEST(Forms, ADirectoryMayBringItsKernelsSymbols) {
+  const Sandbox sandbox;
+  PerfFile file;
+  file.sample(0x9010, 10, "", kKernel);
+  sandbox.write("d/data", file.file());
+  sandbox.write("d/kcore_dir/kallsyms", "9000 T schedule\n");
+  EXPECT_EQ(LoadedProfile::read(sandbox.path("d")).by_stack(), (Counts{{"schedule", 1}}));
+}
+
+TEST(Forms, SimpleperfsRecordsBringSymbolsAlsoWhenSplit) {
+  PerfFile file, whole;
+  whole.record(32769, 0, whole.number(16, 4) + "9000 T schedule\n");
+  file.record(32772, 0, whole.records.substr(0, 11));
+  file.record(32772, 0, whole.records.substr(11));
+  file.record(32773, 0, "");
+  file.map("/none/a", 0x1000, 0x1000);
+  file.record(32770, 0, file.words({2, 7, 0x400000}) + std::string("/none/a", 8));
+  file.record(32771, 0, file.words({0x400010, 4, 7}) + std::string("work\0\0\0", 8));
+  file.sample(0x9010, 10, "", kKernel);
+  file.sample(0x1013, 20);
+  file.sample(0x1014, 30);
+  EXPECT_EQ(read_bytes(file.file()).by_stack(), (Counts{{"schedule", 1}, {"work", 1}, {"a+0x14", 1}}));
+}
+
 TEST(Samples, ALeaderSamplesEachCounterByItsGrowth) {
   PerfFile file;
   const EventSpec leader{.fields = PERF_SAMPLE_READ, .read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID};

@@ -20,6 +20,7 @@ void RecordedMachine::on_map(const MapEvent& event) {
     const auto found = description_.build_ids.find(std::string(event.path));
     if (found != description_.build_ids.end()) completed.build_id = found->second;
   }
+  if (!event.anchor.empty()) kernel().set_text(event.start, event.start + event.length);
   description_.symbols.on_map(event);
   resolver_->on_map(completed);
 }
