@@ -95,15 +95,14 @@ void EmbeddedSymbols::read_symbol_record(ByteReader body) {
   file->second->sorted = false;
 }
 
-void EmbeddedSymbols::on_map(const MapEvent& event) {
-  const auto found = files_.find(event.path);
-  if (found == files_.end()) return;
-  File& file = found->second;
-  if (file.code_offset == UINT64_MAX) file.code_offset.reset();
+void EmbeddedSymbols::on_map(const MapEvent& event) { places_[std::string(event.path)] = {event.start, event.offset}; }
+
+uint64_t EmbeddedSymbols::shift_of(const File& file, const Place& place) {
+  const auto offset = file.code_offset == UINT64_MAX ? std::nullopt : file.code_offset;
   // Old files leave the offset out, and mean that of the mapping.
-  if (file.kind == Kind::kElf) file.shift = file.code_address - file.code_offset.value_or(event.offset.value);
-  if (file.kind == Kind::kModule) file.shift = file.code_address - file.code_offset.value_or(0) - event.start.value;
-  if (file.kind == Kind::kSymbolMap) file.shift = event.start.value - event.offset.value;
+  if (file.kind == Kind::kElf) return file.code_address - offset.value_or(place.offset.value);
+  if (file.kind == Kind::kModule) return file.code_address - offset.value_or(0) - place.start.value;
+  return file.kind == Kind::kSymbolMap ? place.start.value - place.offset.value : 0;
 }
 
 std::optional<RecordedSymbol> EmbeddedSymbols::find(const std::string& path, FileOffset offset) {
@@ -111,12 +110,13 @@ std::optional<RecordedSymbol> EmbeddedSymbols::find(const std::string& path, Fil
   if (found == files_.end()) return std::nullopt;
   File& file = found->second;
   if (!std::exchange(file.sorted, true)) std::ranges::sort(file.symbols, {}, &Symbol::address);
-  const uint64_t address = offset.value + file.shift;
+  const uint64_t shift = shift_of(file, places_[path]);
+  const uint64_t address = offset.value + shift;
   const auto after = std::ranges::upper_bound(file.symbols, address, {}, &Symbol::address);
   if (after == file.symbols.begin() || address - after[-1].address >= after[-1].size || after[-1].name.empty()) {
     return std::nullopt;
   }
-  return RecordedSymbol{after[-1].name, FileOffset(after[-1].address - file.shift)};
+  return RecordedSymbol{after[-1].name, FileOffset(after[-1].address - shift)};
 }
 
 }  // namespace stipple::perf_data

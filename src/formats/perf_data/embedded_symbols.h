@@ -43,15 +43,22 @@ class EmbeddedSymbols {
     Kind kind = Kind::kKernel;
     uint64_t code_address = 0;
     std::optional<uint64_t> code_offset;
-    uint64_t shift = 0;  // From an offset to an address.
     std::vector<Symbol> symbols;
     bool sorted = false;
   };
 
+  struct Place {
+    RuntimeAddress start;
+    FileOffset offset;
+  };
+
+  // From an offset to an address.
+  static uint64_t shift_of(const File& file, const Place& place);
   void read_plain_file(ByteReader item);
   void read_protobuf_file(Bytes item);
 
   std::map<std::string, File, std::less<>> files_;
+  std::map<std::string, Place> places_;  // Of all files, as their symbols may come later.
   std::map<uint64_t, File*> numbered_;
 };
 
