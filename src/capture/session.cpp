@@ -4,6 +4,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
 #include <algorithm>
 #include <array>
 
@@ -16,6 +20,18 @@ namespace stipple {
 namespace {
 
 constexpr size_t kSmallestRing = 32 << 10;
+
+// The errata of IBS go by family and model.
+AmdProcessor local_processor() {
+  AmdProcessor processor;
+#if defined(__x86_64__)
+  unsigned signature = 0;
+  unsigned unused = 0;
+  __get_cpuid(1, &signature, &unused, &unused, &unused);
+  processor = {(signature >> 8 & 0xf) + (signature >> 20 & 0xff), (signature >> 4 & 0xf) | (signature >> 12 & 0xf0)};
+#endif
+  return processor;
+}
 
 }  // namespace
 
@@ -38,7 +54,9 @@ Session::Session(std::vector<PlannedEvent> plan, const KernelSupport& support)
 
   for (size_t i = 0; i < plan_.size(); ++i) {
     plan_[i].attribute = live_attribute(plan_[i], sizes_.window);
-    layouts_.add(RecordLayout::of(attribute_for(i), reported_as(plan_, i)));
+    RecordLayout layout = RecordLayout::of(attribute_for(i), reported_as(plan_, i));
+    if (plan_[i].is_ibs()) layout.ibs = local_processor();
+    layouts_.add(layout);
   }
   layouts_.add(RecordLayout::of(attribute_for(plan_.size()), EventId{}));
 }
@@ -78,6 +96,8 @@ bool Session::open_one(size_t layout, bool tracking, const Scope& scope, const B
   attribute.enable_on_exec = scope.from_exec;
   if (tracking) {
     attribute.mmap = attribute.mmap2 = attribute.comm = attribute.comm_exec = attribute.task = 1;
+    attribute.mmap_data = std::ranges::any_of(
+        plan_, [](const PlannedEvent& planned) { return (planned.attribute.sample_type & PERF_SAMPLE_ADDR) != 0; });
     attribute.build_id = support_.has_build_ids;
   }
   Descriptor descriptor = scope.cgroup >= 0

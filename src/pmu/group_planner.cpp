@@ -39,10 +39,12 @@ void set_modes(const EventSpec& spec, const Planning& planning, Candidate& candi
   }
 }
 
-void set_rate(const EventSpec& spec, const Planning& planning, perf_event_attr& attribute) {
+void set_rate(const EventSpec& spec, const Planning& planning, Candidate& candidate) {
+  perf_event_attr& attribute = candidate.planned.attribute;
   const bool has_own = spec.period != 0 || spec.frequency != 0;
   const uint64_t period = has_own ? spec.period : planning.request.period;
   const uint64_t frequency = has_own ? spec.frequency : planning.request.frequency;
+  candidate.has_rate = period != 0 || frequency != 0;
   attribute.freq = period == 0;
   attribute.sample_period = period != 0 ? period : frequency != 0 ? frequency : kDefaultFrequency;
   if (attribute.freq && attribute.sample_freq > planning.site.limits.max_frequency) {
@@ -63,7 +65,7 @@ Candidate candidate_for(const EventSpec& spec, const Encoding& encoding, const P
                       .pmu = encoding.pmu};
   if (is_clock) candidate.planned.event.unit = Event::kNanoseconds;
   set_modes(spec, planning, candidate);
-  if (planning.samples()) set_rate(spec, planning, candidate.planned.attribute);
+  if (planning.samples()) set_rate(spec, planning, candidate);
   return candidate;
 }
 

@@ -94,10 +94,8 @@ Plan plan_memory(const SamplingRequest& request, const Site& site) {
   } catch (const Unavailable& refusal) {
     reason = refusal.reason;
   }
-  throw Error(
-      "cannot sample loads and stores: {}. The addresses of page faults can be sampled everywhere: use "
-      "'--mem -e page-faults'",
-      reason);
+  throw Unavailable("--mem",
+                    reason + ". The addresses of page faults can be sampled everywhere: use '--mem -e page-faults'");
 }
 
 Plan plan_aborts(const SamplingRequest& request, const Site& site) {
@@ -133,12 +131,16 @@ void check_modes(const SamplingRequest& request, const Site& site) {
 uint64_t PlannedEvent::expected_rate() const {
   constexpr uint64_t kFastCore = 4'000'000'000;
   constexpr uint64_t kFastest = 100'000;
+  constexpr uint64_t kFaultsPerSecond = 64'000;
   if (auxiliary) return 0;
   if (attribute.freq) return attribute.sample_freq;
   if (event.is_time()) return kSecond / attribute.sample_period + 1;
   const bool counts_cycles = backend == Backend::kIbsOp || backend == Backend::kCpumSf ||
                              (attribute.type == PERF_TYPE_HARDWARE && static_cast<uint32_t>(attribute.config) == 0);
   if (counts_cycles) return std::min<uint64_t>(kFastCore / attribute.sample_period + 1, kFastest);
+  // Page faults come faster yet, but a higher figure would cost stack window.
+  const bool is_faults = backend == Backend::kSoftware && (attribute.sample_type & PERF_SAMPLE_ADDR) != 0;
+  if (is_faults) return std::max<uint64_t>(kFaultsPerSecond / attribute.sample_period, kDefaultFrequency);
   // How often anything else ticks is not known beforehand.
   return 4 * kDefaultFrequency;
 }

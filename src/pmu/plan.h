@@ -60,6 +60,7 @@ struct PlannedEvent {
   bool misses_cores = false;  // Some kind of core does not have this event.
   double scale = 1;           // A count times this is in the event's unit.
 
+  bool is_ibs() const { return backend == Backend::kIbsOp || backend == Backend::kIbsFetch; }
   // The samples a second to expect from one busy CPU.
   uint64_t expected_rate() const;
 };

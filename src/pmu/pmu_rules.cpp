@@ -74,6 +74,11 @@ void apply_software_rules(Candidate& candidate, const Planning& planning) {
                         attribute.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ;
   if (!is_fault) candidate.refuse("it has no data address for --mem; page-faults has");
   attribute.sample_type |= PERF_SAMPLE_ADDR;
+  // Faults come in bursts, which the kernel's search for a frequency would mostly skip.
+  if (!candidate.has_rate) {
+    attribute.freq = 0;
+    attribute.sample_period = 1;
+  }
   candidate.notes.emplace_back("A page fault shows the first touch of a page, and has no cache level or latency.");
 }
 
@@ -182,7 +187,6 @@ std::optional<PlannedEvent> auxiliary_leader(const Candidate& candidate, const M
 
 std::string explain_refusal(int error, const PlannedEvent& planned, const Site& site) {
   const perf_event_attr& attribute = planned.attribute;
-  const bool is_ibs = planned.backend == Backend::kIbsOp || planned.backend == Backend::kIbsFetch;
   const bool filters = attribute.exclude_kernel || attribute.exclude_user;
   const auto cause = [&]() -> std::string {
     if (error == ENOENT || error == ENODEV) return "the PMU does not have this event";
@@ -190,7 +194,8 @@ std::string explain_refusal(int error, const PlannedEvent& planned, const Site& 
     if (error == EBUSY) return "another user holds the PMU";
     if (error == ENODATA) return "it needs mem-loads-aux to lead its group";
     if (error == ENXIO) return "a register that it needs is out of reach, as in many virtual machines";
-    if (error == EINVAL && is_ibs && !site.whole_cpus) return "before Linux 6.2, IBS watches only whole CPUs; add -a";
+    if (error == EINVAL && planned.is_ibs() && !site.whole_cpus)
+      return "before Linux 6.2, IBS watches only whole CPUs; add -a";
     if (error != EINVAL && error != EOPNOTSUPP) return "the kernel refuses it";
     if (attribute.precise_ip != 0) return "the kernel refuses this precision, or this period with it";
     if (attribute.branch_sample_type != 0) return "the kernel refuses branch stacks of this kind";

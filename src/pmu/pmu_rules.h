@@ -14,6 +14,7 @@ namespace stipple {
 struct Candidate {
   PlannedEvent planned;
   const Pmu* pmu = nullptr;  // Null for software events.
+  bool has_rate = false;     // The user gave a period or a frequency.
   std::vector<std::string> notes;
 
   [[noreturn]] void refuse(const std::string& reason) const;

@@ -8,6 +8,7 @@
 #include "capture/cgroup.h"
 #include "capture/procfs.h"
 #include "capture/session.h"
+#include "pmu/encoding.h"
 #include "record/recorder.h"
 
 namespace stipple {
@@ -32,6 +33,18 @@ Capability check_buffers(const KernelSupport& support) {
   return buffers;
 }
 
+// Whether the planner can meet `request`, in the planner's own words.
+Capability check_plan(std::string name, const SamplingRequest& request, const KernelSupport& support) {
+  try {
+    const Plan plan = plan_recording({.sampling = request}, support);
+    return {std::move(name), plan.events.back().backend != Backend::kSoftware, plan.notes.front()};
+  } catch (const Unavailable& refusal) {
+    return {std::move(name), false, refusal.reason};
+  } catch (const Error& refusal) {
+    return {std::move(name), false, refusal.what()};
+  }
+}
+
 }  // namespace
 
 std::vector<Capability> diagnose() {
@@ -51,6 +64,9 @@ std::vector<Capability> diagnose() {
        read_number("/proc/sys/kernel/yama/ptrace_scope").value_or(0) < (geteuid() == 0 ? 3 : 2),
        "by reading the job's stack once", "sudo sysctl kernel.yama.ptrace_scope=1"},
       check_buffers(support),
+      check_plan("hardware counters", {}, support),
+      check_plan("loads and stores (--mem)", {.memory = true}, support),
+      check_plan("branches (-b)", {.branches = true}, support),
   };
 }
 

@@ -279,6 +279,7 @@ TEST(Memory, WithoutAPmuOffersPageFaults) {
     EXPECT_THAT(refusal(model, {.memory = true}), HasSubstr("--mem -e page-faults"));
     EXPECT_TRUE(has_fields(plan_on(model, {.events = {"page-faults"}, .memory = true}).events[0], PERF_SAMPLE_ADDR));
   }
+  EXPECT_EQ(rows(plan_on(Model::kNoPmu, {.events = {"faults"}, .memory = true})), "page-faults 1:0x2 period=1\n");
   EXPECT_THAT(refusal(Model::kNoPmu, {.events = {"cpu-clock"}, .memory = true}), HasSubstr("no data address"));
 }
 
