@@ -151,6 +151,8 @@ std::vector<Encoding> encode_vendor_name(const EventSpec& spec, const std::strin
   }
   const std::string nearest = nearest_events(name, machine);
   if (!nearest.empty()) throw UsageError("there is no event '{}'{}", name, nearest);
+  if (machine.cores().empty())
+    throw UsageError("there is no event '{}', and {}; see 'stipple list'", name, kNoCounters);
   throw UsageError("there is no event '{}'; 'stipple list' shows them all{}", name,
                    has_vendor_events() ? "" : ", and vendors' names need libpfm4, which is not installed");
 }
