@@ -83,7 +83,8 @@ class Session {
     const uint64_t operand = entry.words[0];
     switch (entry.code) {
       case Code::kTaskSwitch:
-        end_trace();
+        // The switch to a trace's own task comes behind its beginning.
+        if (!frames_.empty()) end_trace();
         return switch_task(static_cast<int32_t>(operand), entry.words[1]);
       case Code::kProcessId:
         thread_.pid = static_cast<int32_t>(operand);

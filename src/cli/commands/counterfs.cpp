@@ -1,0 +1,111 @@
+#include <sys/stat.h>
+
+#include "analysis/totals.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "capture/procfs.h"
+#include "cli/command.h"
+#include "cli/dry_run.h"
+#include "cli/record_flags.h"
+#include "counterfs/mount.h"
+#include "formats/stipple/writer.h"
+#include "ui/terminal.h"
+#include "ui/verdict_text.h"
+
+namespace stipple {
+namespace {
+
+using counterfs::RecorderProcess;
+
+class Tee final : public SampleSink {
+ public:
+  Tee(SampleSink& first, SampleSink& second) : first_(first), second_(second) {}
+
+  void add(const Sample& sample) override {
+    first_.add(sample);
+    second_.add(sample);
+  }
+
+ private:
+  SampleSink& first_;
+  SampleSink& second_;
+};
+
+void record_to_file(Recorder& recorder, const std::string& path, const RecorderProcess::Reporter& reporter) {
+  Output output = Output::create(path);
+  StippleWriter writer(reporter.profile, output);
+  Totals totals;
+  totals.pass_to(writer);
+  Tee both(totals, reporter.samples);
+  recorder.record(both, [&] {
+    writer.checkpoint();
+    reporter.tick();
+  });
+  writer.finish();
+  output.flush();
+  tell_user(fmt::format("wrote {} to {}", count_of(totals.samples(), "sample"), path));
+  const Verdict verdict = judge(reporter.profile.quality, totals.samples());
+  write_all(STDERR_FILENO, as_bytes(verdict_text(verdict, terminal_width(STDERR_FILENO))));
+}
+
+void record(const RecordOptions& options, const std::string& path, const RecorderProcess::Reporter& reporter) {
+  reporter.profile.origin.facts["producer"] = "stipple " STIPPLE_VERSION;
+  Recorder recorder(options, reporter.profile);
+  if (path.empty()) {
+    recorder.record(reporter.samples, reporter.tick);
+  } else {
+    record_to_file(recorder, path, reporter);
+  }
+  reporter.finish();
+  recorder.wait_for_command();
+}
+
+int run_counterfs(Arguments arguments) {
+  RecordOptions options;
+  counterfs::MountOptions mount{.cpus = online_cpus(), .explain = tell_user};
+  std::string directory;
+  std::string path;
+  std::string sysfs;
+  const auto cpu_type = [&](const std::string& type) {
+    if (type != "timer") throw UsageError("--cpu-type takes only 'timer', not '{}'", type);
+    mount.reports_timer = true;
+  };
+  Flags flags("counterfs", "Mounts OProfile's counter file system, and serves it until it is unmounted.",
+              "  sudo stipple counterfs /dev/oprofile\n  stipple counterfs mount -o profile.stipple -p 1234");
+  flags.positional("DIR", directory, "Where to mount it");
+  flags.text("-o,--output", "FILE", path, "Also write each recording here");
+  flags.option("--cpu-type", "timer", cpu_type, "Report the type 'timer', and still use the hardware");
+  flags.flag("--timer", mount.forces_timer, "Use the timer, whatever hardware there is");
+  flags.count("-F,--freq", "HZ", options.sampling.frequency, "The timer's samples a second");
+  flags.text("--sysfs", "DIR", sysfs, "Have the files of the machine whose sysfs is copied here; 'enable' only plans");
+  declare_target(flags, options.target);
+  flags.parse(arguments);
+
+  struct stat status {};
+  if (directory.empty()) throw UsageError("give the directory to mount on");
+  if (stat(directory.c_str(), &status) != 0) throw Error("cannot mount {}: {}", directory, describe_errno());
+  if (!S_ISDIR(status.st_mode)) throw Error("cannot mount {}: it is not a directory", directory);
+  if (options.target.is_command() && options.target.command.empty()) options.target.all_cpus = true;
+  mount.writes_file = !path.empty() || !sysfs.empty();
+
+  const auto start = [&](const std::vector<counterfs::Selection>& events, const RecorderProcess::Reporter& reporter) {
+    for (const counterfs::Selection& selected : events) options.sampling.events.push_back(selected.event);
+    if (sysfs.empty()) return record(options, path, reporter);
+    print_dry_run(options, sysfs);
+    reporter.finish();
+  };
+  const auto hardware = counterfs::Hardware::of(sysfs.empty() ? Machine::local() : Machine::copied_to(sysfs),
+                                                read_file((sysfs.empty() ? "/proc" : sysfs) + "/sysinfo").value_or(""));
+  RecorderProcess recorder(start, tell_user);
+  counterfs::CounterFiles files(hardware, std::move(mount), recorder);
+  counterfs::serve(directory, files, recorder,
+                   [&] { tell_user(fmt::format("mounted {}; Ctrl-C unmounts it", directory)); });
+  return 0;
+}
+
+}  // namespace
+
+extern const Subcommand counterfs_command{"counterfs", Subcommand::Group::kRecord,
+                                          "Mount OProfile's counter file system", run_counterfs};
+
+}  // namespace stipple
