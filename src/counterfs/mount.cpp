@@ -214,7 +214,7 @@ void serve(const std::string& directory, CounterFiles& files, RecorderProcess& r
   recorder.keep_from_recorders(STIPPLE_FUSE(session_fd)(session.get()));
   on_mounted();
 
-  fuse_buf request{};
+  fuse_buf request{};  // NOLINT(bugprone-invalid-enum-default-initialization): its flags are a set of bits.
   while (STIPPLE_FUSE(session_exited)(session.get()) == 0 && !asked_to_end(signals)) {
     std::array<pollfd, 3> sources{{{STIPPLE_FUSE(session_fd)(session.get()), POLLIN},
                                    {recorder.descriptor(), POLLIN},
