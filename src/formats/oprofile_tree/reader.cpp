@@ -12,6 +12,7 @@
 #include "formats/oprofile_tree/losses.h"
 #include "formats/oprofile_tree/sample_file.h"
 #include "formats/oprofile_tree/tree_images.h"
+#include "formats/read_profile.h"
 
 namespace stipple {
 namespace oprofile {
@@ -28,6 +29,7 @@ struct TreeFile {
 std::optional<std::string> find_session(const std::string& path) {
   std::error_code ignored;
   if (fs::is_directory(path + "/{root}", ignored) || fs::is_directory(path + "/{kern}", ignored)) return path;
+  if (path.ends_with("/samples/previous") || path.ends_with("/samples/current")) return path;
   for (const char* below : {"/samples/current", "/oprofile_data/samples/current"}) {
     if (fs::is_directory(path + below, ignored)) return path + below;
   }
@@ -37,16 +39,17 @@ std::optional<std::string> find_session(const std::string& path) {
 
 class TreeReader {
  public:
-  TreeReader(const std::string& session, const ReadOptions& options, Profile& profile, SampleSink& sink)
-      : session_(session), profile_(profile), sink_(sink), code_(options, profile), images_(session, code_) {}
+  TreeReader(const std::string& session, const ReadOptions& options, Profile& profile)
+      : session_(session), profile_(profile), code_(options, profile), images_(session, code_) {}
 
-  void read() {
-    list_files("");
-    for (const auto& [context, files] : contexts_) unit_masks_[context.event].insert(context.unit_mask);
-    for (auto& [context, files] : contexts_) read_context(context, files);
-    if (samples_ == 0) throw FormatError("{}", first_damage_.empty() ? "it holds no samples" : first_damage_);
-    profile_.origin.facts["producer"] = "OProfile";
-    read_losses(session_, samples_, profile_.quality);
+  void read_stacks(SampleSink& sink) {
+    read([&](const Context& context, const std::vector<Entry>& entries) { add_stacks(context, entries, sink); });
+  }
+
+  void read_counts(const std::function<void(const TreeCount&)>& visit) {
+    read([&](const Context& context, const std::vector<Entry>& entries) {
+      for (const Entry& entry : entries) visit(count_of_entry(context, entry));
+    });
   }
 
  private:
@@ -54,6 +57,21 @@ class TreeReader {
     TreeImage* image;
     uint64_t key;
   };
+  struct Entry {
+    CallArcs::Place place;
+    std::optional<CallArcs::Place> caller;
+    uint64_t count;
+  };
+
+  template <class Use>
+  void read(Use use) {
+    list_files("");
+    for (const auto& [context, files] : contexts_) unit_masks_[context.event].insert(context.unit_mask);
+    for (auto& [context, files] : contexts_) use(context, read_context(files));
+    if (samples_ == 0) throw FormatError("{}", first_damage_.empty() ? "it holds no samples" : first_damage_);
+    profile_.origin.facts["producer"] = "OProfile";
+    read_losses(session_, samples_, profile_.quality);
+  }
 
   void list_files(const std::string& folder) {
     std::error_code error;
@@ -89,20 +107,22 @@ class TreeReader {
     return place_of(image, image.high_half | (half & UINT32_MAX));
   }
 
-  void read_file(const TreeFile& entry, CallArcs& arcs) {
+  void read_file(const TreeFile& entry, std::vector<Entry>& entries) {
     std::optional<SampleFile> file;
     try {
       file.emplace(session_ + "/" + entry.path);
       TreeImage& image = images_.find(entry.name.image, file->is_kernel());
       TreeImage* callee = entry.name.callee ? &images_.find(*entry.name.callee, file->callee_is_kernel()) : nullptr;
       image.modified = file->modified();
+      if (file->cpu_speed() > 0) profile_.origin.facts["cpu MHz"] = fmt::format("{:g}", file->cpu_speed());
       while (const auto node = file->next()) {
         if (callee != nullptr) {
           const CallArcs::Place caller = place_of_half(image, node->key >> 32);
-          arcs.add_arc(caller, place_of_half(*callee, node->key), node->count);
+          entries.push_back({place_of_half(*callee, node->key), caller, node->count});
         } else {
           image.high_half = std::max(image.high_half, node->key >> 32 << 32);
-          arcs.add_samples(place_of(image, node->key), node->count);
+          entries.push_back({place_of(image, node->key), std::nullopt, node->count});
+          samples_ += node->count;
         }
       }
     } catch (const Error& error) {
@@ -130,17 +150,41 @@ class TreeReader {
     return code_.stack(frames_, samples);
   }
 
-  void read_context(const Context& context, std::vector<TreeFile>& files) {
+  std::vector<Entry> read_context(std::vector<TreeFile>& files) {
     // Samples come before arcs, since only they have whole keys.
     std::ranges::sort(files, {}, [](const TreeFile& file) {
       return std::pair(file.name.callee.has_value(), std::string_view(file.path));
     });
     places_.clear();
     place_numbers_.clear();
-    CallArcs arcs;
-    for (const TreeFile& file : files) read_file(file, arcs);
+    std::vector<Entry> entries;
+    for (const TreeFile& file : files) read_file(file, entries);
+    return entries;
+  }
 
-    const bool has_arcs = files.back().name.callee.has_value();
+  TreeCount count_of_entry(const Context& context, const Entry& entry) {
+    const auto& [image, key] = places_[entry.place];
+    TreeCount count{context, {&image->name, images_.frame(*image, key, false)}, std::nullopt, entry.count};
+    if (!entry.caller) {
+      code_.stack({&count.place.frame, 1}, entry.count);
+      return count;
+    }
+    const Place& caller = places_[*entry.caller];
+    const bool is_return = caller.image->is_kernel == image->is_kernel;
+    count.caller = {&caller.image->name, images_.frame(*caller.image, caller.key, is_return)};
+    return count;
+  }
+
+  void add_stacks(const Context& context, const std::vector<Entry>& entries, SampleSink& sink) {
+    CallArcs arcs;
+    for (const Entry& entry : entries) {
+      if (entry.caller) {
+        arcs.add_arc(*entry.caller, entry.place, entry.count);
+      } else {
+        arcs.add_samples(entry.place, entry.count);
+      }
+    }
+    const bool has_arcs = !entries.empty() && entries.back().caller.has_value();
     const std::string name(file_name(context.program));
     const ThreadId thread = profile_.intern(Thread{context.pid, context.tid, name, name});
     const EventId event = event_of(context);
@@ -148,20 +192,18 @@ class TreeReader {
     arcs.for_each_stack([&](std::span<const CallArcs::Place> places, uint64_t samples, bool is_whole) {
       if (has_arcs) quality[Counter::kUnwoundStacks] += samples;
       if (!is_whole) quality[Counter::kCutByProducer] += samples;
-      samples_ += samples;
-      sink_.add({.period = samples * std::max<uint64_t>(context.period, 1),
-                 .count = samples,
-                 .stack = stack_of(places, samples, !is_whole),
-                 .thread = thread,
-                 .event = event,
-                 .cpu = context.cpu});
+      sink.add({.period = samples * std::max<uint64_t>(context.period, 1),
+                .count = samples,
+                .stack = stack_of(places, samples, !is_whole),
+                .thread = thread,
+                .event = event,
+                .cpu = context.cpu});
     });
     if (has_arcs) quality.note("OProfile keeps calls, not stacks, so each stack goes only as far as the calls prove.");
   }
 
   std::string session_;
   Profile& profile_;
-  SampleSink& sink_;
   CodeImages code_;
   TreeImages images_;
   std::map<Context, std::vector<TreeFile>> contexts_;
@@ -181,10 +223,29 @@ void refuse_single_file(Input& /*input*/, const ReadOptions& /*options*/, Profil
 bool recognises_directory(const std::string& path) { return find_session(path).has_value(); }
 
 void read_directory(const std::string& path, const ReadOptions& options, Profile& profile, SampleSink& sink) {
-  TreeReader(find_session(path).value_or(path), options, profile, sink).read();
+  const std::string session = find_session(path).value_or(path);
+  const std::vector<std::string> recordings = recordings_in(session);
+  if (recordings.empty()) return TreeReader(session, options, profile).read_stacks(sink);
+  if (list_directory(session).size() > 1) {
+    throw FormatError("it holds several runs; name one, such as {}/{}", session, recordings.back());
+  }
+  read_profile(session + "/" + recordings.front(), options, profile, sink);
 }
 
 }  // namespace
+
+void read_counts(const std::string& session, const ReadOptions& options, Profile& profile,
+                 const std::function<void(const TreeCount&)>& visit) {
+  TreeReader(session, options, profile).read_counts(visit);
+}
+
+std::vector<std::string> recordings_in(const std::string& session) {
+  std::vector<std::string> names = list_directory(session);
+  std::erase_if(names, [](const std::string& name) { return !name.ends_with(".stipple"); });
+  std::ranges::sort(names);
+  return names;
+}
+
 }  // namespace oprofile
 
 const Reader oprofile_tree_reader{.name = "oprofile",

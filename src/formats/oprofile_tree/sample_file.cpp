@@ -58,7 +58,8 @@ SampleFile::SampleFile(const std::string& path) : input_(open_regular_file(path)
   }
   const HeaderLayout& layout = find_layout(head, version, input_.size());
   is_kernel_ = head.at(24).u32() != 0;
-  ByteReader fields = head.at(layout.modified_at);
+  ByteReader fields = head.at(layout.modified_at - sizeof(double));
+  cpu_speed_ = std::bit_cast<double>(fields.u64());
   modified_ = fields.word(layout.modified_size);
   callee_is_kernel_ = fields.u32() != 0;
   // The first node is never used.

@@ -26,6 +26,8 @@ class SampleFile {
   bool callee_is_kernel() const { return callee_is_kernel_; }
   // Of the image, in seconds since 1970.
   uint64_t modified() const { return modified_; }
+  // In MHz; 0 if unknown.
+  double cpu_speed() const { return cpu_speed_; }
   // How far it has been read.
   uint64_t position() const { return std::min(input_.position(), input_.size()); }
 
@@ -38,6 +40,7 @@ class SampleFile {
   bool is_kernel_ = false;
   bool callee_is_kernel_ = false;
   uint64_t modified_ = 0;
+  double cpu_speed_ = 0;
   uint32_t nodes_left_ = 0;
 };
 

@@ -19,7 +19,8 @@ std::optional<ImageName> parse_image(std::string_view text, std::string_view fol
   if (!start) return std::nullopt;
   const std::string_view kind = text.substr(0, end);
   return ImageName{std::string(kind.substr(kind.find(':') + 1)), start,
-                   fmt::format("{}{}}}/{}.jo", folder, kind, region[0])};
+                   fmt::format("{}{}}}/{}.jo", folder, kind, region[0]),
+                   fmt::format("(tgid:{} range:{}-{})", region[0], region[1], region[2])};
 }
 
 // Leaves `number` alone for "all".

@@ -16,6 +16,7 @@ struct ImageName {
   // Of an anonymous region only.
   std::optional<uint64_t> start;
   std::string symbol_file;  // Where the names of its generated code would be, from the session's directory.
+  std::string region;       // Its process and addresses, as opreport shows them.
 };
 
 // What the files of one program's samples have in common.
