@@ -30,6 +30,10 @@ bool is_event_named(std::string_view name, std::string_view wanted) {
   return same(name) || same(name.substr(0, name.rfind(':')));
 }
 
+bool is_event_among(std::string_view name, const std::vector<std::string>& wanted) {
+  return std::ranges::any_of(wanted, [&](const std::string& each) { return is_event_named(name, each); });
+}
+
 void Filter::PatternCloser::operator()(regex_t* pattern) const {
   regfree(pattern);
   delete pattern;
@@ -56,7 +60,9 @@ Filter::Filter(FilterOptions options, const Profile& profile, SampleSink& next)
       by_time_(options_.from != 0 || options_.until != UINT64_MAX) {}
 
 void Filter::add(const Sample& sample) {
-  if (matches(sample)) next_.add(sample);
+  if (!matches(sample)) return;
+  matched_ += sample.count;
+  next_.add(sample);
 }
 
 bool Filter::matches(const Sample& sample) {
@@ -73,8 +79,7 @@ bool Filter::matches(const Sample& sample) {
 bool Filter::matches_event(EventId id) {
   while (events_.size() <= index_of(id)) {
     const std::string& name = profile_.events()[events_.size()].name;
-    events_.push_back(
-        any_or_empty(options_.events, [&](const std::string& wanted) { return is_event_named(name, wanted); }));
+    events_.push_back(options_.events.empty() || is_event_among(name, options_.events));
   }
   return events_[index_of(id)];
 }
@@ -128,7 +133,9 @@ void Filter::check() const {
     }
     std::string known;
     for (const Event& event : profile_.events()) known += (known.empty() ? "" : ", ") + event.name;
-    throw Error("this profile has no event '{}'; it has {}", wanted, known);
+    const bool derived = is_event_named(wanted.substr(0, 4), "ibs_");
+    throw Error("this profile has no event '{}'; it has {}{}", wanted, known,
+                derived ? ". Events that 'stipple decode ibs --events' lists need IBS samples with raw registers" : "");
   }
 }
 

@@ -32,6 +32,7 @@ struct FilterOptions {
 bool is_function_named(std::string_view name, std::string_view wanted);
 // Whether `wanted` is `name` in any letter case, with or without its modifiers.
 bool is_event_named(std::string_view name, std::string_view wanted);
+bool is_event_among(std::string_view name, const std::vector<std::string>& wanted);
 
 // Passes on the samples that match. Each stack, thread and event is judged once.
 class Filter final : public SampleSink {
@@ -41,6 +42,8 @@ class Filter final : public SampleSink {
   void add(const Sample& sample) override;
   // Throws if the options name an event that the profile lacks, or ask for times that it does not have.
   void check() const;
+  // How many samples it has passed on.
+  uint64_t matched() const { return matched_; }
 
  private:
   struct PatternCloser {
@@ -64,6 +67,7 @@ class Filter final : public SampleSink {
   bool by_time_;
   std::optional<uint64_t> start_time_;
   bool saw_time_ = false;
+  uint64_t matched_ = 0;
   std::vector<uint8_t> function_marks_;
   std::vector<uint8_t> stack_marks_;
   std::vector<bool> threads_;

@@ -2,10 +2,13 @@
 
 #include <unistd.h>
 
+#include "analysis/derived_events.h"
 #include "base/error.h"
 #include "capture/procfs.h"
 #include "cli/command.h"
 #include "formats/read_profile.h"
+#include "formats/stipple/reader.h"
+#include "resolve/frame_lines.h"
 
 namespace stipple {
 namespace {
@@ -35,7 +38,7 @@ void ProfileInput::declare_filters(Flags& flags) {
   const auto cpus = [this](const std::string& text) { filter_.cpus = parse_cpu_list(text); };
   const auto time = [this](const std::string& text) { parse_time_range(text, filter_); };
   flags.group("Filters");
-  flags.each("-e,--event", "NAME", filter_.events, "Only this event");
+  flags.each("-e,--event", "NAME", filter_.events, "Only this event, which may be derived from IBS samples");
   flags.list("--process,--pid", "NAME|PID", filter_.processes, "Only these processes");
   flags.list("--thread,--tid", "NAME|TID", filter_.threads, "Only these threads");
   flags.option("-C,--cpu", "LIST", cpus, "Only these CPUs, as in 0-3,8");
@@ -56,8 +59,19 @@ void ProfileInput::read(SampleSink* sink) {
   Totals nowhere;
   Filter filter(filter_, profile_, sink != nullptr ? *sink : nowhere);
   totals_.pass_to(filter);
-  format_ = read_profile(path_, options_, profile_, totals_);
+  DerivedEvents derived(filter_.events, profile_, totals_);
+  format_ = read_profile(path_, options_, profile_, derived.empty() ? static_cast<SampleSink&>(totals_) : derived);
+  // Only that reader takes the numbers of events from its file.
+  if (format_ == stipple_reader.name && derived.displaced_an_event()) {
+    throw Error("{} adds an event after its first IBS samples; derive events from the file that it was made of", path_);
+  }
   filter.check();
+  matched_ = filter.matched();
+}
+
+LineFinder ProfileInput::line_finder() const {
+  const auto lines = std::make_shared<FrameLines>(profile_, ForeignPaths{options_.sysroot, options_.debug_directories});
+  return [lines](FrameId frame) { return lines->find(frame); };
 }
 
 }  // namespace stipple

@@ -8,6 +8,7 @@
 #include "cli/flags.h"
 #include "formats/reader.h"
 #include "model/profile.h"
+#include "model/source_line.h"
 
 namespace stipple {
 
@@ -23,7 +24,10 @@ class ProfileInput {
   const Profile& profile() const { return profile_; }
   // Known after read(). The totals are of all samples, filtered or not.
   const Totals& totals() const { return totals_; }
+  uint64_t matched() const { return matched_; }
   std::string_view format() const { return format_; }
+  // Looks in the binaries that the flags lead to. It may be used during read(), and must not outlive this.
+  LineFinder line_finder() const;
 
  private:
   std::string path_;
@@ -31,6 +35,7 @@ class ProfileInput {
   FilterOptions filter_;
   Profile profile_;
   Totals totals_;
+  uint64_t matched_ = 0;
   std::string_view format_;
 };
 

@@ -167,8 +167,9 @@ void Details::decode(Bytes payload) {
     }
     // clang-format on
   }
-  if (!branch_frames.empty() && branch_frames.size() != 2 * branches.size()) {
-    throw FormatError("a sample has {} branches but names {} ends", branches.size(), branch_frames.size());
+  const size_t count = branches.empty() && ibs ? 1 : branches.size();
+  if (!branch_frames.empty() && branch_frames.size() != 2 * count) {
+    throw FormatError("a sample has {} branches but names {} ends", count, branch_frames.size());
   }
 }
 

@@ -5,6 +5,7 @@
 #include "analysis/tally.h"
 #include "base/error.h"
 #include "cli/command.h"
+#include "cli/hardware_flags.h"
 #include "cli/profile_input.h"
 
 namespace stipple {
@@ -18,6 +19,8 @@ struct ViewOptions {
   bool by_total = false;
   bool top_down = false;
   bool bottom_up = false;
+  bool branches = false;
+  bool transactions = false;
   std::string callers;
   std::string callees;
   uint64_t limit = 0;
@@ -39,15 +42,21 @@ void declare_view(Flags& flags, ViewOptions& options) {
   flags.flag("--bottom-up", options.bottom_up, "The functions that ran, each over its callers");
   flags.text("--callers", "FUNCTION", options.callers, "The callers of one function");
   flags.text("--callees", "FUNCTION", options.callees, "The callees of one function");
+  flags.flag("--branches", options.branches, "Taken and mispredicted branches, from branch stacks or IBS");
+  flags.flag("--transactions", options.transactions, "Aborts of hardware transactions, by cause");
   flags.count("-n,--limit", "ROWS", options.limit,
               fmt::format("At most so many rows (default: {} in a table)", kDefaultRows));
   flags.option("--min-percent", "PERCENT", least,
                fmt::format("No lighter rows (default: {} in a tree)", kDefaultTreePercent));
   flags.flag("--all", options.all, "Every row");
   flags.flag("--json", options.json, "Print JSON, with every row");
-  const std::vector<std::string> views{"--by", "--top-down", "--bottom-up", "--callers", "--callees"};
+  const std::vector<std::string> views{"--by",      "--top-down", "--bottom-up",   "--callers",
+                                       "--callees", "--branches", "--transactions"};
   for (size_t i = 0; i < views.size(); ++i) {
     for (size_t j = 0; j < i; ++j) flags.exclude(views[i], views[j]);
+  }
+  for (const char* view : {"--branches", "--transactions"}) {
+    for (const char* flag : {"--total", "--min-percent"}) flags.exclude(view, flag);
   }
 }
 
@@ -106,17 +115,24 @@ void require_function(const Profile& profile, const std::string& wanted) {
               similar.empty() ? "" : fmt::format("; did you mean '{}'?", similar));
 }
 
-int run_report(Arguments arguments) {
-  ProfileInput input;
-  ViewOptions options;
-  Flags flags("report", "Shows where the time went.",
-              "  stipple report\n  stipple report --by thread,module\n  stipple report --callers malloc\n"
-              "  stipple report --top-down --focus '^parse' --time 2,5");
-  declare_view(flags, options);
-  input.declare_file(flags);
-  input.declare_filters(flags);
-  flags.parse(arguments);
+void report_branches(ProfileInput& input, const RowFlags& rows, Output& output) {
+  BranchView view(input.profile());
+  input.read(&view);
+  const std::vector<BranchSection> sections = view.finish();
+  if (sections.empty())
+    fail_for_lack_of(input, "a branch", "it takes branch stacks, or IBS op samples with raw registers");
+  (rows.json ? print_branches_json : print_branches)(rows.page(input, output), sections);
+}
 
+void report_transactions(ProfileInput& input, const RowFlags& rows, Output& output) {
+  AbortView view(input.profile());
+  input.read(&view);
+  const std::vector<AbortSection> sections = view.finish();
+  if (sections.empty()) fail_for_lack_of(input, "transaction flags", "they come with precise samples of TSX aborts");
+  (rows.json ? print_aborts_json : print_aborts)(rows.page(input, output), sections);
+}
+
+void report_stacks(ProfileInput& input, const ViewOptions& options, Output& output) {
   Report report{.view = options.view()};
   if (report.view == "flat") report.keys = parse_keys(options.key_names);
   Tally tally(has_key(report.keys, Key::kThread) || has_key(report.keys, Key::kProcess),
@@ -129,9 +145,27 @@ int run_report(Arguments arguments) {
     report.sections.push_back(build_section(profile, tally.rows(EventId{i}), report.keys, options));
     report.sections.back().event = EventId{i};
   }
+  (options.json ? print_report_json : print_report)({profile, input.totals(), input.format()}, report, output);
+}
+
+int run_report(Arguments arguments) {
+  ProfileInput input;
+  ViewOptions options;
+  Flags flags("report", "Shows where the time went.",
+              "  stipple report\n  stipple report --by thread,module\n  stipple report --callers malloc\n"
+              "  stipple report --top-down --focus '^parse' --time 2,5");
+  declare_view(flags, options);
+  input.declare_file(flags);
+  input.declare_filters(flags);
+  flags.parse(arguments);
 
   Output output = Output::standard_output();
-  (options.json ? print_report_json : print_report)({profile, input.totals(), input.format()}, report, output);
+  if (options.branches || options.transactions) {
+    const RowFlags rows{options.limit, options.all, options.json};
+    (options.branches ? report_branches : report_transactions)(input, rows, output);
+  } else {
+    report_stacks(input, options, output);
+  }
   output.flush();
   return 0;
 }
