@@ -1,0 +1,21 @@
+"""How fast the hardware's own records are decoded."""
+
+import subprocess
+from statistics import median
+
+from measure import BUILD
+from results import Bench
+
+
+def decoding(bench: Bench) -> None:
+    bench.heading("random hardware records, decoded on one core")
+    rates: dict[str, list[float]] = {}
+    for _ in range(bench.runs):
+        for line in subprocess.check_output([BUILD / "bench" / "decode_rates"], text=True).splitlines():
+            name, rate = line.split("\t")
+            rates.setdefault(name, []).append(float(rate))
+    for name, values in rates.items():
+        bench.figure(f"{name}, million samples a second", median(values) / 1e6, "", least=5)
+
+
+PARTS = {"decoding": decoding}

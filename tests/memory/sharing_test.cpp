@@ -1,0 +1,77 @@
+// The rules that tell kinds of sharing apart, on samples made by hand.
+#include "analysis/sharing_view.h"
+
+#include <gtest/gtest.h>
+
+namespace stipple {
+namespace {
+
+constexpr uint64_t kModified = 0x10668800842;
+constexpr uint64_t kStore = 0x1E05080144;
+constexpr uint64_t kZen3OtherCache = 0x81629088842;
+
+struct Touch {
+  int32_t tid = 1;
+  uint64_t address = 0x1000;
+  uint64_t source = kModified;
+  int32_t pid = 1;
+  uint64_t time = 0;
+  std::optional<uint64_t> physical_address;
+  std::optional<IbsRegisters> ibs;
+};
+
+// The verdict on each contended line.
+std::string verdicts(std::initializer_list<Touch> touches) {
+  Profile profile;
+  SharingView view(profile, 64);
+  for (const Touch& touch : touches) {
+    ByteWriter payload;
+    Details{.data_address = touch.address,
+            .physical_address = touch.physical_address,
+            .data_source = touch.source,
+            .ibs = touch.ibs}
+        .encode(payload);
+    view.add({.time = touch.time, .thread = profile.intern(Thread{touch.pid, touch.tid}), .payload = payload.view()});
+  }
+  std::string text;
+  for (const SharedLine& line : view.finish().lines) text.append(name_of(line.sharing)).append(";");
+  return text;
+}
+
+TEST(SharingRules, WritersDecide) {
+  EXPECT_EQ(verdicts({{1}, {2, 0x1000, kStore}}), "true;");
+  EXPECT_EQ(verdicts({{1}, {2, 0x1008, kStore}}), "false;");
+  EXPECT_EQ(verdicts({{1}, {2}, {3, 0x1008, kStore}}), "false;") << "two readers of one constant share nothing";
+  EXPECT_EQ(verdicts({{1}, {1, 0x1000, kStore}}), "unknown;");
+  EXPECT_EQ(verdicts({{1}, {2, 0x1040, kStore}}), "unknown;");
+}
+
+TEST(SharingRules, WithoutStoresReadersDecide) {
+  EXPECT_EQ(verdicts({{1}, {2}}), "true;");
+  EXPECT_EQ(verdicts({{1}, {2, 0x1008}}), "false;");
+  EXPECT_EQ(verdicts({{1}, {2}, {3, 0x1008}}), "unknown;");
+}
+
+TEST(SharingRules, IbsKnowsHowWideAnAccessIs) {
+  const IbsRegisters sixteen_bytes{.data3 = 5 << 22 | 2};
+  EXPECT_EQ(verdicts({{1, 0x1008}, {.tid = 2, .source = kStore, .ibs = sixteen_bytes}}), "true;");
+  EXPECT_EQ(verdicts({{1, 0x1010}, {.tid = 2, .source = kStore, .ibs = sixteen_bytes}}), "false;");
+}
+
+TEST(SharingRules, WhereModifiedLinesAreNotReportedItTakesAWriter) {
+  EXPECT_EQ(verdicts({{1, 0x1000, kZen3OtherCache}, {2, 0x1008, kZen3OtherCache}}), "");
+  EXPECT_EQ(verdicts({{1, 0x1000, kZen3OtherCache}, {2, 0x1008, kStore}}), "false;");
+}
+
+TEST(SharingRules, ProcessesShareOnlyTheKernelAndTheSameMemory) {
+  constexpr uint64_t kKernel = 0xFFFF888000001000;
+  EXPECT_EQ(verdicts({{1}, {2, 0x1008, kStore, 2}}), "unknown;");
+  EXPECT_EQ(verdicts({{1, kKernel}, {2, kKernel + 8, kStore, 2}}), "false;");
+  const Touch early{1, 0x1000, kModified, 1, 10, 0x9000};
+  const Touch late{1, 0x1000, kModified, 1, 30, 0x9000};
+  EXPECT_EQ(verdicts({early, {2, 0x7008, kStore, 2, 20, 0x9008}, late}), "false;");
+  EXPECT_EQ(verdicts({early, late, {2, 0x7008, kStore, 2, 40, 0x9008}}), "unknown;") << "the page was reused";
+}
+
+}  // namespace
+}  // namespace stipple
