@@ -1,4 +1,4 @@
-// Prints how many samples of each kind are decoded in a second of CPU time, from the hardware's bytes to a payload.
+// Prints how many samples of each kind are decoded in a second of CPU time.
 #include <fmt/core.h>
 
 #include <random>
@@ -13,7 +13,7 @@ namespace {
 
 // Distinct records, too many for a branch predictor to learn.
 constexpr size_t kRecords = 1 << 14;
-constexpr int kRounds = 100;
+constexpr int kRounds = 50;
 
 // `fixed` gives the bits that each record's first word must have, and only the bits of `varying` are random there.
 ByteWriter random_records(Bytes head, size_t words, uint64_t fixed, uint64_t varying) {
@@ -38,10 +38,20 @@ void measure(std::string_view name, Bytes bytes, Decode decode) {
   fmt::print("{}\t{}\n", name, static_cast<double>(samples) / to_seconds(now(CLOCK_THREAD_CPUTIME_ID) - start));
 }
 
-size_t store(const Details& details, ByteWriter& payload) {
-  payload.clear();
-  details.encode(payload);
-  return payload.size() != 0 ? 1 : 0;
+// `decode` reads one sample into `details`. A recorder goes on to store those in a payload, so that is timed too.
+template <class Decode>
+void measure_details(std::string_view name, Bytes bytes, const Details& details, Decode decode) {
+  measure(name, bytes, [&](ByteReader& reader) {
+    decode(reader);
+    return 1;
+  });
+  ByteWriter payload;
+  measure(fmt::format("{}, and stored", name), bytes, [&](ByteReader& reader) {
+    decode(reader);
+    payload.clear();
+    details.encode(payload);
+    return 1;
+  });
 }
 
 void measure_ibs(std::string_view name, IbsRegisters::Kind kind, uint64_t valid) {
@@ -50,21 +60,16 @@ void measure_ibs(std::string_view name, IbsRegisters::Kind kind, uint64_t valid)
   ByteWriter head;
   head.u32(kZen4);
   Details details;
-  ByteWriter payload;
-  measure(name, random_records(head.view(), size / 8, valid, UINT64_MAX).view(), [&](ByteReader& reader) {
+  const ByteWriter records = random_records(head.view(), size / 8, valid, UINT64_MAX);
+  measure_details(name, records.view(), details, [&](ByteReader& reader) {
     details.clear();
     add_ibs_details(read_ibs_payload(reader.bytes(size), {0x19, 0x11}).value(), details);
-    return store(details, payload);
   });
 }
 
 void measure_pebs(std::string_view name, const PebsSetup& setup, const ByteWriter& records) {
   PebsRecord record;
-  ByteWriter payload;
-  measure(name, records.view(), [&](ByteReader& reader) {
-    record.read(reader, setup);
-    return store(record.details, payload);
-  });
+  measure_details(name, records.view(), record.details, [&](ByteReader& reader) { record.read(reader, setup); });
 }
 
 void measure_cpumf() {

@@ -1,6 +1,8 @@
 #include "model/details.h"
 
+#include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/error.h"
 
@@ -36,14 +38,63 @@ enum IbsFlag : uint8_t { kOp = 1, kHasControl = 2, kHasExtra = 4, kHasBranchTarg
 
 uint64_t zigzag(uint64_t difference) { return (difference << 1) ^ (0 - (difference >> 63)); }
 
+size_t varint_size(uint64_t number) { return (static_cast<uint32_t>(std::bit_width(number | 1)) + 6) / 7; }
+
+// Addresses and registers are long numbers of unpredictable length. Appending them a byte at a time, as
+// ByteWriter::varint does, takes longer than decoding a sample.
+class FieldWriter {
+ public:
+  explicit FieldWriter(ByteWriter& payload) : payload_(payload) {}
+
+  void varint(uint64_t number) { number < 0x80 ? key(number) : long_varint(number); }
+  void long_varint(uint64_t number) {
+    if (buffer_.size() - used_ < kLongestVarint) flush();
+    // Spreads the lowest 56 bits over 8 bytes. More is written than is needed, and the next number overwrites it.
+    uint64_t low = (number & 0xFFFFFFF) | (number >> 28 & 0xFFFFFFF) << 32;
+    low = (low & 0x00003FFF00003FFF) | (low & 0x0FFFC0000FFFC000) << 2;
+    low = (low & 0x007F007F007F007F) | (low & 0x3F803F803F803F80) << 1;
+    const size_t size = varint_size(number);
+    // Every byte but the last says that more follow.
+    low = in_order(low | 0x8080808080808080 >> 8 * (9 - std::min<size_t>(size, 9)), std::endian::little);
+    uint8_t* place = &buffer_[used_];
+    used_ += size;
+    std::memcpy(place, &low, sizeof low);
+    place[8] = static_cast<uint8_t>(number >> 56);
+    place[9] = 1;
+  }
+  void key(size_t key) {
+    if (used_ == buffer_.size()) flush();
+    buffer_[used_++] = static_cast<uint8_t>(key);
+  }
+  // For a list of less than 128 bytes, whose length takes one byte and is filled in afterwards.
+  template <class List>
+  void short_list(Key list_key, List list) {
+    if (buffer_.size() - used_ < 2 + 128 + kLongestVarint) flush();
+    key(list_key);
+    const size_t start = ++used_;
+    list();
+    buffer_[start - 1] = static_cast<uint8_t>(used_ - start);
+  }
+  void flush() {
+    if (used_ != 0) payload_.bytes(Bytes(buffer_).first(std::exchange(used_, 0)));
+  }
+
+ private:
+  static constexpr size_t kLongestVarint = 10;
+
+  ByteWriter& payload_;
+  std::array<uint8_t, 256> buffer_;
+  size_t used_ = 0;
+};
+
 // Writes the numbers that list(add) passes to add. It runs twice, first to find their length.
 template <class List>
-void write_list(ByteWriter& payload, Key key, List list) {
+void write_list(FieldWriter& fields, Key key, List list) {
   uint64_t length = 0;
-  list([&](uint64_t number) { length += (std::bit_width(number | 1) + 6) / 7; });
-  payload.u8(key);
-  payload.varint(length);
-  list([&](uint64_t number) { payload.varint(number); });
+  list([&](uint64_t number) { length += varint_size(number); });
+  fields.key(key);
+  fields.varint(length);
+  list([&](uint64_t number) { fields.varint(number); });
 }
 
 void write_text(ByteWriter& payload, Key key, std::string_view text) {
@@ -52,11 +103,12 @@ void write_text(ByteWriter& payload, Key key, std::string_view text) {
   payload.string(text);
 }
 
-void write_ibs(ByteWriter& payload, const IbsRegisters& ibs) {
+void write_ibs(FieldWriter& fields, const IbsRegisters& ibs) {
   const bool op = ibs.kind == IbsRegisters::Kind::kOp;
   const uint64_t flags = (op ? kOp : 0) | (ibs.control ? kHasControl : 0) | (ibs.extra ? kHasExtra : 0) |
                          (ibs.branch_target ? kHasBranchTarget : 0);
-  write_list(payload, kIbs, [&](auto add) {
+  const auto add = [&](uint64_t number) { fields.varint(number); };
+  fields.short_list(kIbs, [&] {
     add(flags);
     for (const uint32_t number : {ibs.capabilities, ibs.family, ibs.model}) add(number);
     add(ibs.instruction);
@@ -87,8 +139,8 @@ IbsRegisters read_ibs(ByteReader list) {
 }
 
 // Each address is stored as its distance from the one before: a branch's target is near the next branch.
-void write_branches(ByteWriter& payload, const std::vector<Branch>& branches) {
-  write_list(payload, kBranches, [&](auto add) {
+void write_branches(FieldWriter& fields, const std::vector<Branch>& branches) {
+  write_list(fields, kBranches, [&](auto add) {
     uint64_t last = 0;
     for (const Branch& branch : branches) {
       add(zigzag(branch.to - last));
@@ -117,33 +169,38 @@ void read_frames(ByteReader list, std::vector<FrameId>& frames) {
 
 void Details::clear() {
   exact_ip = false;
-  for (const auto number : kNumbers) (this->*number).reset();
+  // Unlike reset(), assignment does not branch on what was there.
+  static constexpr std::optional<uint64_t> kAbsent;
+  for (const auto number : kNumbers) this->*number = kAbsent;
   branches.clear();
   ibs.reset();
-  data_region = data_symbol = {};
+  data_region = {};
+  data_symbol = {};
   branch_frames.clear();
 }
 
 void Details::encode(ByteWriter& payload) const {
+  FieldWriter fields(payload);
   if (exact_ip) {
-    payload.u8(kExactIp);
-    payload.u8(1);
+    fields.key(kExactIp);
+    fields.varint(1);
   }
   for (size_t i = 0; i < kNumbers.size(); ++i) {
     if (const std::optional<uint64_t>& number = this->*kNumbers[i]) {
-      payload.u8(static_cast<uint8_t>(kDataAddress + 2 * i));
-      payload.varint(*number);
+      fields.key(kDataAddress + 2 * i);
+      fields.varint(*number);
     }
   }
-  if (!branches.empty()) write_branches(payload, branches);
-  if (ibs) write_ibs(payload, *ibs);
-  write_text(payload, kDataRegion, data_region);
-  write_text(payload, kDataSymbol, data_symbol);
+  if (!branches.empty()) write_branches(fields, branches);
+  if (ibs) write_ibs(fields, *ibs);
   if (!branch_frames.empty()) {
-    write_list(payload, kBranchFrames, [&](auto add) {
+    write_list(fields, kBranchFrames, [&](auto add) {
       for (const FrameId frame : branch_frames) add(index_of(frame));
     });
   }
+  fields.flush();
+  write_text(payload, kDataRegion, data_region);
+  write_text(payload, kDataSymbol, data_symbol);
 }
 
 void Details::decode(Bytes payload) {

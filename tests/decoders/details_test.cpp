@@ -56,6 +56,26 @@ TEST(Details, TheDocumentedExampleIsWhatIsWritten) {
   EXPECT_EQ(to_hex(payload.view()), "00010280200868");
 }
 
+TEST(Details, NumbersOfEveryLengthAreLeb128) {
+  Details many;
+  for (int shift = 0; shift < 64; ++shift) {
+    for (const uint64_t number : {UINT64_MAX >> shift, uint64_t{1} << shift, uint64_t{0x123456789ABCDEF} >> shift}) {
+      ByteWriter expected;
+      expected.u8(8);
+      expected.varint(number);
+      ByteWriter payload;
+      Details{.weight = number}.encode(payload);
+      EXPECT_EQ(to_hex(payload.view()), to_hex(expected.view()));
+      many.branches.push_back({number, ~number, number});
+    }
+  }
+  ByteWriter payload;
+  many.encode(payload);
+  Details read;
+  read.decode(payload.view());
+  EXPECT_EQ(read, many);
+}
+
 TEST(Details, FieldsOfLaterReleasesArePassedOverAndTheLastOfAKeyCounts) {
   const std::vector<uint8_t> payload{8, 1, 100, 0xFF, 0x01, 0x81, 0x01, 2, 8, 8, 8, 5};
   Details details;

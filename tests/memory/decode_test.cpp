@@ -98,10 +98,10 @@ TEST_F(Corpus, PebsLevelsAndWeightsEqualPerfsSampleBySample) {
 TEST_F(Corpus, IbsDumpsDecodeToTheValuesBesideThem) {
   SKIP_WITHOUT_CORPUS();
   for (const auto& [name, flags, fields] : std::initializer_list<std::tuple<std::string, std::string, std::string>>{
-           {"kernel-commit-2021-fetch-and-op", "--registers perf.txt", "28\n"},
-           {"kernel-commit-zen4-l3missonly", "--registers --capabilities 0xbff perf.txt", "34\n"},
-           {"manpage-zen4-remote-dram-store", "--registers --capabilities 0xbff perf.txt", "20\n"},
-           {"genoa-op-record-hex-and-decoded", "--hex --skip 52 <(grep '^\\.  0' perf.txt)", "22\n"}}) {
+           {"kernel-commit-2021-fetch-and-op", "--registers perf.txt", "29\n"},
+           {"kernel-commit-zen4-l3missonly", "--registers --capabilities 0xbff perf.txt", "35\n"},
+           {"manpage-zen4-remote-dram-store", "--registers --capabilities 0xbff perf.txt", "21\n"},
+           {"genoa-op-record-hex-and-decoded", "--hex --skip 52 <(grep '^\\.  0' perf.txt)", "23\n"}}) {
     box.output("cat " + shell_quoted(corpus_path("ibs/" + name + ".txt")) + " > perf.txt");
     box.write("ours.txt", query("decode ibs " + flags, kAsPerfNamesThem));
     EXPECT_EQ(box.output(kCompare), fields) << name;

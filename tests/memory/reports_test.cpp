@@ -17,9 +17,8 @@ TEST_F(Mem, LevelsHaveTheCountsAndWeightsThatPerfMemShows) {
                   R"jq(.events[0].tables[0].rows[] | "\(.access) \(.level) \(.samples) \(.latency.total)")jq"),
             "load L1 8 40\nload L3 70 10500\nload RAM 2 1200\nload remote cache 20 6000\nstore L1 18 null\n"
             "store L1 miss 12 null\n");
-  EXPECT_EQ(
-      query("mem sharing.data --samples", R"jq("\(.address) \(.latency // 0) \(.data_source)")jq"),
-      box.output("perf mem -x, -D report -i sharing.data | awk -F, '!/^#/ { print $4, $5, $6 }'"));
+  EXPECT_EQ(query("mem sharing.data --samples", R"jq("\(.address) \(.latency // 0) \(.data_source)")jq"),
+            box.output("perf mem -x, -D report -i sharing.data | awk -F, '!/^#/ { print $4, $5, $6 }'"));
 }
 
 TEST_F(Mem, ShowsPercentilesAHistogramAndEachTable) {

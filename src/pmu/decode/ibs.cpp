@@ -140,6 +140,25 @@ IbsAccess decode_access(const IbsRegisters& registers) {
   return access;
 }
 
+// Returns whether they are those of a completed sample.
+bool read_registers(ByteReader& reader, IbsRegisters& registers) {
+  const bool op = registers.kind == IbsRegisters::Kind::kOp;
+  const uint64_t control = reader.u64();
+  registers.control = control;
+  registers.instruction = reader.u64();
+  if (op) {
+    registers.data = reader.u64();
+    registers.data2 = reader.u64();
+    registers.data3 = reader.u64();
+    registers.data_address = reader.u64();
+  }
+  registers.physical_address = reader.u64();
+  if (op && has(registers, kBranchTarget)) registers.branch_target = reader.u64();
+  if (!reader.empty()) registers.extra = reader.u64();
+  const unsigned enabled = op ? 17 : 48;  // The next bit says that the sample is valid.
+  return bit(control, enabled) && bit(control, enabled + 1);
+}
+
 }  // namespace
 
 std::optional<AmdProcessor> AmdProcessor::from_cpuid(std::string_view text) {
@@ -155,28 +174,16 @@ size_t ibs_payload_size(IbsRegisters::Kind kind, uint32_t capabilities) {
 
 std::optional<IbsRegisters> read_ibs_payload(Bytes raw, AmdProcessor processor) {
   using enum IbsRegisters::Kind;
-  if (raw.size() < sizeof(uint32_t)) return std::nullopt;
+  // The result is filled where it lies. Copying a structure that has only just been written stalls the processor.
+  std::optional<IbsRegisters> result(std::in_place);
   ByteReader reader(raw);
-  IbsRegisters registers{.capabilities = reader.u32(), .family = processor.family, .model = processor.model};
-  registers.kind = raw.size() == ibs_payload_size(kFetch, registers.capabilities) ? kFetch : kOp;
-  if (!has(registers, kValid) || raw.size() != ibs_payload_size(registers.kind, registers.capabilities)) {
-    return std::nullopt;
-  }
-  const uint64_t control = reader.u64();
-  const unsigned enabled = registers.kind == kFetch ? 48 : 17;  // The next bit says that the sample is valid.
-  if (!bit(control, enabled) || !bit(control, enabled + 1)) return std::nullopt;
-  registers.control = control;
-  registers.instruction = reader.u64();
-  if (registers.kind == kOp) {
-    registers.data = reader.u64();
-    registers.data2 = reader.u64();
-    registers.data3 = reader.u64();
-    registers.data_address = reader.u64();
-  }
-  registers.physical_address = reader.u64();
-  if (registers.kind == kOp && has(registers, kBranchTarget)) registers.branch_target = reader.u64();
-  if (!reader.empty()) registers.extra = reader.u64();
-  return registers;
+  result->capabilities = raw.size() < sizeof(uint32_t) ? 0 : reader.u32();
+  result->family = processor.family;
+  result->model = processor.model;
+  result->kind = raw.size() == ibs_payload_size(kFetch, result->capabilities) ? kFetch : kOp;
+  const bool fits = has(*result, kValid) && raw.size() == ibs_payload_size(result->kind, result->capabilities);
+  if (!fits || !read_registers(reader, *result)) result.reset();
+  return result;
 }
 
 IbsFetch decode_ibs_fetch(const IbsRegisters& registers) {
