@@ -51,10 +51,13 @@ TEST_F(Mem, ARecordingKeepsEveryDetail) {
 
 TEST_F(Mem, PageFaultsShowWhoTouchesWhichPages) {
   box.output("perf record -q -N -e page-faults:u -c 1 -d -o faults.data ./counters");
-  EXPECT_EQ(
-      query("mem faults.data --by line", R"jq(.events[0].tables[0].rows[0] | "\(.function) \(.line) \(.samples)")jq"),
-      "fill 15 200\n");
-  EXPECT_EQ(query("mem faults.data --by page --function fill", ".events[0].tables[0].rows | length"), "200\n");
+  box.output("stipple record -q --mem -e page-faults -o faults.stipple -- ./counters");
+  for (const std::string command : {"mem faults.data", "mem faults.stipple"}) {
+    EXPECT_EQ(
+        query(command + " --by line", R"jq(.events[0].tables[0].rows[0] | "\(.function) \(.line) \(.samples)")jq"),
+        "fill 15 200\n");
+    EXPECT_EQ(query(command + " --by page --function fill", ".events[0].tables[0].rows | length"), "200\n");
+  }
   const std::string text = box.output("stipple mem faults.data");
   EXPECT_THAT(text, HasSubstr("Not known for any of these samples: access,level; tlb"));
   EXPECT_THAT(text, Not(HasSubstr("Median")));

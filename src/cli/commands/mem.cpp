@@ -26,7 +26,8 @@ std::vector<std::vector<MemoryKey>> tables_for(const std::vector<std::string>& n
 }
 
 [[noreturn]] void fail_without_accesses(const ProfileInput& input) {
-  fail_for_lack_of(input, "a data address or a data source", "record with 'stipple record --mem'");
+  fail_for_lack_of(input, "a data address or a data source",
+                   "record with 'stipple record --mem' or, without hardware counters, '--mem -e page-faults'");
 }
 
 int run_mem(Arguments arguments) {

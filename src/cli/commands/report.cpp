@@ -119,8 +119,7 @@ void report_branches(ProfileInput& input, const RowFlags& rows, Output& output) 
   BranchView view(input.profile());
   input.read(&view);
   const std::vector<BranchSection> sections = view.finish();
-  if (sections.empty())
-    fail_for_lack_of(input, "a branch", "it takes branch stacks, or IBS op samples with raw registers");
+  if (sections.empty()) fail_for_lack_of(input, "a branch", "record with 'stipple record -b', or with IBS op samples");
   (rows.json ? print_branches_json : print_branches)(rows.page(input, output), sections);
 }
 
@@ -128,7 +127,7 @@ void report_transactions(ProfileInput& input, const RowFlags& rows, Output& outp
   AbortView view(input.profile());
   input.read(&view);
   const std::vector<AbortSection> sections = view.finish();
-  if (sections.empty()) fail_for_lack_of(input, "transaction flags", "they come with precise samples of TSX aborts");
+  if (sections.empty()) fail_for_lack_of(input, "transaction flags", "record with 'stipple record --transaction'");
   (rows.json ? print_aborts_json : print_aborts)(rows.page(input, output), sections);
 }
 
