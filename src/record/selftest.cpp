@@ -177,8 +177,7 @@ CheckResult check_counting(const std::string& name, const SamplingRequest& reque
   const double per_cycle = cycles == 0 ? 0 : counts[1].value.value_or(0) / cycles;
   CheckResult result{name, Outcome::kPassed};
   // A step is about four instructions, and waits for a multiplication and an addition.
-  expect(per_cycle > 0.1 && per_cycle < 5, fmt::format("{:.2f} instructions per cycle, for about 1", per_cycle),
-         result);
+  expect(per_cycle > 0.1 && per_cycle < 5, fmt::format("{:.2f} instructions per cycle", per_cycle), result);
   return result;
 }
 

@@ -229,6 +229,7 @@ TEST_F(Live, PageFaultsCarryTheirAddresses) {
   // A loaded machine may lose some, and then says so.
   EXPECT_GE(touched.size() + profile.profile.quality.total(Shortfall::kLost), 2000);
   EXPECT_GT(touched.size(), 100);
+  EXPECT_THAT(sandbox.output("stipple mem --by function"), HasSubstr("main"));
 }
 
 TEST_F(Live, TheSelfTestPasses) {
