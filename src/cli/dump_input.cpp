@@ -21,11 +21,21 @@ void add_digits(std::string_view word, size_t line, ByteWriter& bytes) {
 
 ByteWriter parse_hexadecimal(std::string_view text) {
   ByteWriter bytes;
+  std::optional<uint64_t> first_offset;
   for (size_t number = 1; !text.empty(); ++number) {
     std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
     // In a dump, the bytes stand between an offset and their characters.
     if (const size_t colon = line.find(':'); colon != std::string_view::npos) {
+      const std::string_view label = line.substr(0, colon);
+      const auto offset = parse_number<uint64_t>(label.substr(label.find_last_of(" \t.x") + 1), 16);
+      if (!offset) throw Error("line {} starts with '{}', which is no offset", number, printable(label));
+      // A dump of several records starts each at 0.
+      if (!first_offset || *offset == 0) first_offset = *offset - bytes.size();
+      if (*offset != *first_offset + bytes.size()) {
+        throw Error("line {} has offset {:#x}, but the bytes before it end at {:#x}", number, *offset,
+                    *first_offset + bytes.size());
+      }
       line = trim(line.substr(colon + 1));
       line = line.substr(0, line.find("  "));
     }

@@ -62,7 +62,8 @@ TEST_F(Decode, PebsRecordsInEveryFormOfFile) {
 }
 
 TEST_F(Decode, WrongCallsAndWrongFilesAreNamed) {
-  box.output("echo 'ab c' > odd.txt; : > empty; head -c 4096 /dev/zero > zeros");
+  box.output(
+      "printf '00: 0102  ..\\n10: 03' > gap.txt; echo 'ab c' > odd.txt; : > empty; head -c 4096 /dev/zero > zeros");
   for (const auto& [command, status, message] : std::initializer_list<std::tuple<std::string, int, std::string>>{
            {"", 2, "pebs, ibs or cpumf"},
            {"pebs zeros", 2, "--format and --kind"},
@@ -71,6 +72,7 @@ TEST_F(Decode, WrongCallsAndWrongFilesAreNamed) {
            {"pebs --format 4 --kind plain zeros", 1, "says that it has 0 bytes"},
            {"ibs zeros", 1, "no capability word"},
            {"ibs --hex odd.txt", 1, "line 1 has 'c'"},
+           {"ibs --hex gap.txt", 1, "line 2 has offset 0x10, but the bytes before it end at 0x2"},
            {"ibs --registers odd.txt", 1, "no line names an IBS register"},
            {"cpumf empty", 1, "no record"},
            {"cpumf zeros", 1, "machine type"}}) {
