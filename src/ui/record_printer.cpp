@@ -173,6 +173,9 @@ void RecordPrinter::print(uint64_t offset, const PebsRecord& record) {
 void RecordPrinter::print(uint64_t offset, const IbsRegisters& registers) {
   Details details;
   add_ibs_details(registers, details);
+  // A listing of registers may leave out the addresses.
+  if (registers.instruction == 0) details.exact_ip = false;
+  if (details.data_address == 0U) details.data_address.reset();
   Fields fields;
   fields.add("offset", offset).hex("capabilities", registers.capabilities);
   if (details.exact_ip) fields.hex("ip", registers.instruction);

@@ -61,6 +61,11 @@ TEST_F(Decode, PebsRecordsInEveryFormOfFile) {
   EXPECT_THAT(cut.err, HasSubstr("the record at offset 192 of standard input"));
 }
 
+TEST_F(Decode, AnAddressThatAListingLacksIsAbsent) {
+  box.write("registers.txt", "IbsOpData3: 0xc60002\r\n");
+  EXPECT_EQ(query("decode ibs --registers registers.txt", ".ip, .data_address, .op.access.width"), "null\nnull\n4\n");
+}
+
 TEST_F(Decode, WrongCallsAndWrongFilesAreNamed) {
   box.output(
       "printf '00: 0102  ..\\n10: 03' > gap.txt; echo 'ab c' > odd.txt; : > empty; head -c 4096 /dev/zero > zeros");
