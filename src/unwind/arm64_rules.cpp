@@ -94,8 +94,12 @@ std::optional<Rule> make_rule(uint8_t base, int64_t cfa, std::optional<int64_t> 
     if (!slot || *slot > 0 || !std::in_range<int16_t>(*slot)) return std::nullopt;
   }
   if (cfa < 0 || !std::in_range<int32_t>(cfa)) return std::nullopt;
-  return Rule{static_cast<int32_t>(cfa), static_cast<int16_t>(*return_slot), static_cast<int16_t>(*frame_pointer_slot),
-              base == kStackPointer ? Rule::Kind::kFromStackPointer : Rule::Kind::kFromFramePointer, true};
+  return Rule{.cfa_offset = static_cast<int32_t>(cfa),
+              .return_offset = static_cast<int16_t>(*return_slot),
+              .frame_pointer_offset = static_cast<int16_t>(*frame_pointer_slot),
+              .kind = base == kStackPointer ? Rule::Kind::kFromStackPointer : Rule::Kind::kFromFramePointer,
+              .inferred = true,
+              .measured = true};
 }
 
 // The rule for the start of a path that is about to return.
@@ -168,7 +172,7 @@ Rule stub_rule(const CodeView& code, const ElfSection& section, LinkAddress addr
   const auto pushed_at = [&](LinkAddress at) { return at < address && word_at(code, at) == kPush; };
   const bool pushed =
       address - section.address < kResolverStubSize && (pushed_at(section.address) || pushed_at(section.address + 4));
-  return {.cfa_offset = pushed ? 16 : 0, .kind = Rule::Kind::kFromStackPointer, .inferred = true};
+  return *make_rule(kStackPointer, pushed ? 16 : 0, 0, 0);
 }
 
 // Whether `address` is between a system call and the branch that takes a new thread to its outermost function.

@@ -27,6 +27,8 @@ struct Rule {
   Kind kind = Kind::kNone;
   // It comes from the instructions or a frame pointer, not from a table, so what it yields must follow a call.
   bool inferred = false;
+  // An inferred rule knows the frame's size from the instructions, and not merely where its frame record is.
+  bool measured = false;
   // Just after the system call in clone(), a new thread has its parent's registers but for a result of 0.
   bool root_if_result_is_zero = false;
 

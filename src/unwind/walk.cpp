@@ -2,7 +2,6 @@
 
 #include "unwind/expression.h"
 #include "unwind/stack_copy.h"
-#include "unwind/unwind_table.h"
 
 namespace stipple {
 namespace {
@@ -51,7 +50,7 @@ class Walk {
       registers_.pc &= architecture_.code_address_mask;
       in_call_ = rule.kind != Rule::Kind::kSignal;
       unproven = rule.inferred || stack_pointer_is_bound_;
-      stack_pointer_is_bound_ = architecture_.has_link_register && rule == frame_pointer_rule(architecture_);
+      stack_pointer_is_bound_ = architecture_.has_link_register && rule.inferred && !rule.measured;
     }
   }
 

@@ -21,15 +21,20 @@ class CrossBuild:
         packages = [*debian.product_libraries(), "busybox-static", "libc6-dbg", "libgmock-dev"]
         return debian.unpack(f"sysroot-{self.architecture}", self.architecture, packages)
 
+    def compilers(self) -> str:
+        """The start of their paths. They are not installed, because that would remove gcc-multilib."""
+        root = debian.unpack(f"compiler-{self.architecture}", "amd64", [f"g++-{self.processor}-linux-gnu"])
+        return f"{root}/usr/bin/{self.processor}-linux-gnu"
+
     def build(self, *targets: str) -> None:
-        sysroot = self.sysroot()
+        sysroot, compilers = self.sysroot(), self.compilers()
         print(f"guests: building {' '.join(targets)} for {self.architecture}", flush=True)
         if not (self.folder / "build.ninja").exists():
             settings = {
                 "CMAKE_SYSTEM_NAME": "Linux",
                 "CMAKE_SYSTEM_PROCESSOR": self.processor,
-                "CMAKE_C_COMPILER": f"/usr/bin/{self.processor}-linux-gnu-gcc",
-                "CMAKE_CXX_COMPILER": f"/usr/bin/{self.processor}-linux-gnu-g++",
+                "CMAKE_C_COMPILER": f"{compilers}-gcc",
+                "CMAKE_CXX_COMPILER": f"{compilers}-g++",
                 "CMAKE_SYSROOT": sysroot,
                 **{f"CMAKE_FIND_ROOT_PATH_MODE_{kind}": "ONLY" for kind in ("INCLUDE", "LIBRARY", "PACKAGE")},
                 # Quick to compile, and still quick enough to keep up with the samples in an emulator.

@@ -9,6 +9,7 @@ from machine import Guest, Machine
 
 # Samples by their thread's name and their frames from the root down.
 Stacks = Counter[tuple[str, ...]]
+ENTRY = ("_start", "__libc_start_main", "__libc_start_call_main", "main")
 
 
 class GuestCase(unittest.TestCase):
@@ -38,6 +39,14 @@ class GuestCase(unittest.TestCase):
             frames, samples = line.rsplit(" ", 1)
             stacks[tuple(frames.split(";"))] += int(samples)
         return stacks
+
+
+def without_kernel(stacks: Stacks) -> Stacks:
+    """The frames in user code alone, less the thread's name."""
+    user: Stacks = Counter()
+    for stack, samples in stacks.items():
+        user[tuple(frame for frame in stack[1:] if not frame.endswith("_[k]"))] += samples
+    return user
 
 
 def having(stacks: Stacks, *names: str) -> Stacks:

@@ -20,7 +20,7 @@ import cross
 import debian
 
 BOOT_SECONDS = 300
-WORKLOADS = ("awkward", "deep", "shares", "sparse")
+WORKLOADS = ("awkward", "calls", "deep", "shares", "sparse")
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from guest_case import GuestCase, describe, having
+from guest_case import ENTRY, GuestCase, describe, having
 from machine import Machine
-
-ENTRY = ("_start", "__libc_start_main", "__libc_start_call_main", "main")
 
 
 class WholeMachine(GuestCase):
