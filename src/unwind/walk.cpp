@@ -43,7 +43,8 @@ class Walk {
       if (rule.kind == Rule::Kind::kNone) return Counter::kCutNoRule;
       if (rule.kind == Rule::Kind::kNoBinary) return Counter::kCutNoBinary;
       if (stack_pointer_is_bound_ && !recover_stack_pointer(rule)) return Counter::kCutNoRule;
-      const bool general = rule.kind >= Rule::Kind::kGeneral || (thorough_ && !rule.inferred);
+      const bool general =
+          rule.kind >= Rule::Kind::kGeneral || (thorough_ && !rule.inferred && !understates_frame(rule));
       if (!(general ? step(code_.frame_rules_at(address, in_call_), rule.kind == Rule::Kind::kSignal) : step(rule))) {
         return cause_of_failure(rule);
       }
@@ -100,12 +101,17 @@ class Walk {
     return true;
   }
 
+  // glibc's table for its lazy resolver on arm64 leaves out what the PLT pushed, and so puts the return address above
+  // the frame. It is the frame's last word.
+  bool understates_frame(const Rule& rule) const { return rule.return_offset > 0 && architecture_.has_link_register; }
+
   bool step(const Rule& rule) {
     const uint8_t frame_pointer = architecture_.frame_pointer;
     const uint8_t base = rule.kind == Rule::Kind::kFromStackPointer ? architecture_.stack_pointer : frame_pointer;
     const uint64_t cfa = registers_.values[base] + rule.cfa_offset;
-    if (!registers_.has(base) || !rises(cfa)) return false;
-    if (rule.return_offset != 0) {
+    const uint64_t top = understates_frame(rule) ? cfa + rule.return_offset + architecture_.word_size : cfa;
+    if (!registers_.has(base) || !rises(top)) return false;
+    if (rule.return_offset != 0 && !(understates_frame(rule) && was_popped(cfa + rule.return_offset))) {
       const auto saved = stack_.word_at(cfa + rule.return_offset);
       if (!saved) return false;
       registers_.pc = *saved;
@@ -119,7 +125,7 @@ class Walk {
       registers_.set(frame_pointer, *saved);
     }
     registers_.known &= 1U << frame_pointer;
-    registers_.set(architecture_.stack_pointer, cfa);
+    registers_.set(architecture_.stack_pointer, top);
     return true;
   }
 

@@ -71,6 +71,12 @@ TEST(Arm64Walk, ANewProcessHasNeitherLinkNorFramePointer) {
   EXPECT_THAT(program.walk(0x7000, 0, {}), ElementsAre(1, 0));
 }
 
+TEST(Arm64Walk, TheLazyResolversFrameIncludesWhatThePltPushed) {
+  constexpr Rule::Kind kKind = Rule::Kind::kFromStackPointer;
+  Program program({{1, {16, 8, 0, kKind}}, {2, {16, -8, 0, kKind}}, {3, kRoot}});
+  EXPECT_THAT(program.walk(0x7000, 0, {0, 0, 0, 0x210, 0, 0x310}), ElementsAre(1, 2, 3));
+}
+
 TEST(Arm64Walk, AFrameRecordDoesNotSayHowLargeItsFrameIs) {
   constexpr uint64_t kTop = 0x7000;
   // Function 1 has two locals above its record, and they look like a record that leads to function 4.

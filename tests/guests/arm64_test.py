@@ -48,7 +48,7 @@ class Arm64Case(GuestCase):
         for name, path in paths.items():
             found = having(user, name)
             self.assertEqual({tuple(frame.split(".")[0] for frame in stack[:len(path)]) for stack in found}, {path})
-        # A round of some takes a fair part of their time.
+        # Some overshoot their time by a round of their loop.
         for name, share in zip(paths, self.shares(*paths)):
             self.assertAlmostEqual(share, 100 / len(paths), delta=3, msg=name)
         self.assertTrue(having(user, "via_vdso", "clock_gettime", "__kernel_clock_gettime"), describe(user))
