@@ -1,0 +1,137 @@
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "cli/annotator.h"
+#include "cli/command.h"
+#include "cli/profile_input.h"
+
+namespace stipple {
+namespace {
+
+constexpr uint64_t kDefaultFunctions = 3;
+
+struct Request {
+  ProfileInput input;
+  Annotator::Options options;
+  std::string function;
+  bool source = false;
+  bool assembly = false;
+  uint64_t limit = 0;
+  bool all = false;
+  bool json = false;
+};
+
+void parse(Arguments arguments, Request& request) {
+  const auto syntax = [&](const std::string& name) { request.options.syntax = parse_syntax(name); };
+  Flags flags("annotate", "Shows where the time went inside a function, by source line and by instruction.",
+              "  stipple annotate\n  stipple annotate parse_header\n"
+              "  stipple annotate --source --source-dir ~/src/server parse_header perf.data");
+  flags.positional("FUNCTION", request.function, "As 'stipple report' names it (default: the hottest)");
+  flags.flag("-s,--source", request.source, "The source lines");
+  flags.flag("-a,--assembly", request.assembly, "The instructions (default: both)");
+  flags.each("--source-dir", "DIR", request.options.source_directories, "Where source files have moved to");
+  flags.option("-M,--syntax", "att|intel", syntax, "The syntax of x86 (default: att)");
+  flags.count("-n,--limit", "FUNCTIONS", request.limit,
+              fmt::format("At most so many functions (default: {}, or all of the name)", kDefaultFunctions));
+  flags.flag("--all", request.all, "Also the parts of long functions that have no samples");
+  flags.flag("--json", request.json, "Print JSON, with every line and instruction");
+  request.input.declare_file(flags);
+  request.input.declare_filters(flags);
+  flags.parse(arguments);
+}
+
+// A program is often named like one of its functions, so a plain word is never taken for a file.
+bool names_a_profile(const std::string& word) {
+  const bool like_a_path = word.find_first_of("./") != std::string::npos || word == "oprofile_data";
+  return word == "-" || (like_a_path && access(word.c_str(), F_OK) == 0);
+}
+
+// ProfileInput has parsed and checked these flags, but keeps their values to itself.
+ForeignPaths binary_paths(Arguments arguments) {
+  ForeignPaths paths;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const size_t equals = arguments[i].find('=');
+    const std::string flag = arguments[i].substr(0, equals);
+    if ((flag != "--sysroot" && flag != "--debug-dir") || (equals == std::string::npos && i + 1 == arguments.size())) {
+      continue;
+    }
+    const std::string value = equals == std::string::npos ? arguments[++i] : arguments[i].substr(equals + 1);
+    (flag == "--sysroot" ? paths.sysroot : paths.debug_directories.emplace_back()) = value;
+  }
+  return paths;
+}
+
+[[noreturn]] void refuse_function(const Profile& profile, const std::string& wanted) {
+  std::string hint;
+  for (const Function& function : profile.functions()) {
+    if (is_function_named(function.name, wanted)) {
+      throw Error("'{}' {}", wanted,
+                  function.inlined ? "was inlined; annotate a function that 'stipple report --callers' shows for it"
+                                   : "has no samples that match the filters");
+    }
+    if (hint.empty() && function.name.find(wanted) != std::string::npos) {
+      hint = fmt::format("; did you mean '{}'?", function.name);
+    }
+  }
+  throw Error("no function '{}' was sampled{}", wanted, hint);
+}
+
+std::vector<FunctionId> choose_functions(const Request& request, std::span<const StackCost> rows) {
+  const Profile& profile = request.input.profile();
+  std::vector<FunctionId> chosen;
+  for (const FunctionCost& cost : rank_functions(profile, rows)) {
+    const bool wanted = request.function.empty() ? cost.self.samples > 0
+                                                 : is_function_named(profile[cost.function].name, request.function);
+    if (wanted) chosen.push_back(cost.function);
+  }
+  return chosen;
+}
+
+int run_annotate(Arguments arguments) {
+  auto request = std::make_unique<Request>();
+  parse(arguments, *request);
+  if (names_a_profile(request->function)) {
+    std::vector<std::string> with_no_function{""};
+    with_no_function.insert(with_no_function.end(), arguments.begin(), arguments.end());
+    request = std::make_unique<Request>();
+    parse(with_no_function, *request);
+  }
+  AnnotationPage page{request->source || !request->assembly, request->assembly || !request->source, request->all};
+  request->options.binaries = binary_paths(arguments);
+  request->options.source = page.source;
+
+  const Profile& profile = request->input.profile();
+  CodeTally tally;
+  Annotator annotator(profile, tally, request->options);
+  request->input.read(&tally);
+  const uint64_t limit = request->limit != 0         ? request->limit
+                         : request->function.empty() ? kDefaultFunctions
+                                                     : SIZE_MAX;
+  for (uint32_t i = 0; i < profile.events().size(); ++i) {
+    const EventId event{i};
+    std::vector<FunctionId> functions = choose_functions(*request, tally.rows(event));
+    if (tally.rows(event).empty() || (functions.empty() && !request->function.empty())) continue;
+    AnnotationSection& section = page.sections.emplace_back();
+    section.event = event;
+    for (const StackCost& row : tally.rows(event)) section.matched += row.cost.self;
+    section.hidden_functions = functions.size() - std::min<uint64_t>(functions.size(), limit);
+    functions.resize(functions.size() - section.hidden_functions);
+    section.functions = annotator.annotate(functions, {&event, 1});
+  }
+  if (page.sections.empty() && !request->function.empty()) refuse_function(profile, request->function);
+
+  Output output = Output::standard_output();
+  const Summary summary{profile, request->input.totals(), request->input.format()};
+  (request->json ? print_annotations_json : print_annotations)(summary, page, output);
+  output.flush();
+  return 0;
+}
+
+}  // namespace
+
+extern const Subcommand annotate_command{"annotate", Subcommand::Group::kAnalyse,
+                                         "Show the hot lines and instructions of a function", run_annotate};
+
+}  // namespace stipple
