@@ -1,4 +1,4 @@
-#include "resolve/timer_account.h"
+#include "record/timer_account.h"
 
 #include <gmock/gmock.h>
 
@@ -47,6 +47,7 @@ TEST_F(OneTimer, ASkippedFiringIsIdleOnlyIfTheCpuWasIdleAtItsDeadline) {
   EXPECT_EQ(sample(5015, true), 5);
   EXPECT_THAT(catch_ups, ElementsAre(Pair(3000, 1000), Pair(4000, 1000)));
   EXPECT_EQ(account.drops(), 1);
+  EXPECT_EQ(account.dropped_time(EventId{}), 1000);
 }
 
 TEST_F(OneTimer, ASleepingCpuIsCaughtUpWithoutWakingUp) {

@@ -1,4 +1,4 @@
-#include "resolve/timer_account.h"
+#include "record/timer_account.h"
 
 #include <algorithm>
 #include <utility>
@@ -40,11 +40,24 @@ uint64_t TimerAccount::Grid::arrive(uint64_t time) {
   return lateness;
 }
 
+void TimerAccount::drop(Grid& grid, uint64_t count) {
+  grid.drops += count;
+  drops_ += count;
+}
+
+uint64_t TimerAccount::dropped_time(EventId event) const {
+  uint64_t time = 0;
+  for (const Cpu& cpu : cpus_) {
+    for (const Grid& grid : cpu.grids) time += grid.timer.event == event ? grid.drops * grid.timer.period : 0;
+  }
+  return time;
+}
+
 void TimerAccount::settle(Grid& grid, State state, uint64_t time) {
   state = std::exchange(grid.state_when_due, std::nullopt).value_or(state);
   if (state == State::kIdle) catch_up_(grid.timer, time, time - grid.due);
   if (state == State::kUnseen) ++grid.awaiting_proof;
-  if (state == State::kNotProvenIdle) ++drops_;
+  if (state == State::kNotProvenIdle) drop(grid, 1);
   grid.due += grid.timer.period;
 }
 
@@ -67,7 +80,7 @@ void TimerAccount::observe(Cpu& cpu, uint64_t time, bool was_idle, bool is_idle)
   for (Grid& grid : cpu.grids) {
     for (; grid.awaiting_proof > 0; --grid.awaiting_proof) {
       if (was_idle) catch_up_(grid.timer, time, time - (grid.due - grid.awaiting_proof * grid.timer.period));
-      if (!was_idle) ++drops_;
+      if (!was_idle) drop(grid, 1);
     }
     const uint64_t least = std::min(grid.least, grid.least_before);
     const uint64_t deadline = grid.due + (least == UINT64_MAX ? 0 : least);
@@ -97,7 +110,7 @@ void TimerAccount::on_switch(uint64_t time, uint32_t cpu, bool was_idle, bool is
 void TimerAccount::on_loss() {
   for (Cpu& cpu : cpus_) {
     cpu.state = State::kNotProvenIdle;
-    for (Grid& grid : cpu.grids) drops_ += std::exchange(grid.awaiting_proof, 0);
+    for (Grid& grid : cpu.grids) drop(grid, std::exchange(grid.awaiting_proof, 0));
   }
 }
 

@@ -41,6 +41,8 @@ class TimerAccount {
   void finish(uint64_t time);
 
   uint64_t drops() const { return drops_; }
+  // The periods of one event's drops, on all CPUs.
+  uint64_t dropped_time(EventId event) const;
 
  private:
   enum class State : uint8_t { kUnseen, kIdle, kNotProvenIdle };
@@ -55,6 +57,7 @@ class TimerAccount {
     uint64_t least = UINT64_MAX;
     uint64_t least_before = UINT64_MAX;
     uint64_t arrivals = 0;
+    uint64_t drops = 0;
 
     uint64_t arrive(uint64_t time);
   };
@@ -64,6 +67,7 @@ class TimerAccount {
   };
 
   void observe(Cpu& cpu, uint64_t time, bool was_idle, bool is_idle);
+  void drop(Grid& grid, uint64_t count);
   void settle(Grid& grid, State state, uint64_t time);
 
   std::vector<Cpu> cpus_;
