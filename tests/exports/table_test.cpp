@@ -117,6 +117,49 @@ TEST_F(ExportCommand, TellsWhatIsMissingOnStandardError) {
   EXPECT_THAT(outcome.out, HasSubstr("10 samples of cpu-clock on web1; the recording lost 4 samples"));
 }
 
+TEST_F(ExportCommand, EachFormatNamesWhatItDrops) {
+  const auto leaves_out = [](const std::string& what) { return "This format leaves out the samples' " + what + "."; };
+  EXPECT_THAT(write(plain_profile(), "folded"), ElementsAre(leaves_out("timestamps and CPU numbers")));
+  EXPECT_THAT(write(two_event_profile(), "pprof"),
+              ElementsAre(leaves_out("timestamps, CPU numbers and hardware details")));
+  EXPECT_THAT(write(two_event_profile(), "perf-script"), ElementsAre(leaves_out("hardware details")));
+  for (const char* format : {"folded", "pprof", "perf-script", "stipple"}) {
+    EXPECT_THAT(write(bare_profile(), format), IsEmpty()) << format;
+  }
+}
+
+TEST_F(ExportCommand, ARecordingCanLoseItsInlinedFrames) {
+  LoadedProfile made = inlined_profile();
+  made.profile.quality[Counter::kLostRingFull] = 4;
+  made.write("stipple", sandbox.path("in"));
+  output("stipple export --to stipple --no-inline -o out in");
+  const LoadedProfile copy = LoadedProfile::read(sandbox.path("out"));
+  EXPECT_EQ(copy.by_stack(), (Counts{{"main;outer", 4}}));
+  EXPECT_EQ(copy.profile.origin, made.profile.origin);
+  EXPECT_EQ(copy.profile.quality, made.profile.quality);
+  EXPECT_EQ(output("stipple export --to csv out"), output("stipple export --to csv --no-inline in"));
+}
+
+TEST_F(ExportCommand, FoldedMergesByNameAndSorts) {
+  LoadedProfile made;
+  for (const char* stack : {"main;b;x", "main;a", "lib.so!main;b;x", "main;b", "main", "main;lib.so!b;w", "main;b c"}) {
+    made.add_samples(stack);
+  }
+  for (const Thread& thread : {Thread{100, 101, "app"}, Thread{100, 102, "aid"}, Thread{}}) {
+    made.add({.period = 1'000'000, .stack = made.stack("main;b"), .thread = made.profile.intern(thread)});
+  }
+  write(made, "folded");
+  EXPECT_EQ(sandbox.read("out"), R"(aid;main;b 1
+app;main 1
+app;main;a 1
+app;main;b 2
+app;main;b;w 1
+app;main;b;x 2
+app;main;b c 1
+main;b 1
+)");
+}
+
 TEST_F(ExportCommand, FiltersApply) {
   two_event_profile().write("stipple", sandbox.path("in"));
   EXPECT_EQ(output("gzip <in | stipple export --to jsonl --event page-faults - | wc -l"), "2\n");

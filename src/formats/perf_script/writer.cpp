@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "formats/dropped_details.h"
 #include "formats/given_stacks.h"
 
 namespace stipple {
@@ -18,7 +19,7 @@ class ScriptExporter final : public Exporter {
       : profile_(profile), options_(options), output_(output) {}
 
   void add(const Sample& sample) override {
-    has_payloads_ = has_payloads_ || !sample.payload.empty();
+    details_.add(sample);
     const uint64_t records = sample.count > kMostRepeats ? 1 : sample.count;
     if (records < sample.count) merged_ += sample.count;
     const uint64_t weight = options_.weighting == ExportOptions::Weighting::kSamples ? sample.count : sample.period;
@@ -32,14 +33,13 @@ class ScriptExporter final : public Exporter {
   }
 
   std::vector<std::string> finish() override {
-    std::vector<std::string> notes;
+    std::vector<std::string> notes = details_.notes(profile_);
     if (merged_ > 0) {
       notes.push_back(
           fmt::format("A stack with over {} samples is written as one, whose period is their sum; "
                       "that concerns {}.",
                       with_commas(kMostRepeats), count_of(merged_, "sample")));
     }
-    if (has_payloads_) notes.emplace_back("This format leaves out the hardware's details of each sample.");
     return notes;
   }
 
@@ -95,7 +95,7 @@ class ScriptExporter final : public Exporter {
   std::vector<std::string> events_;
   std::vector<std::string> frames_;
   uint64_t merged_ = 0;
-  bool has_payloads_ = false;
+  DroppedDetails details_{DroppedDetails::kPayloads};
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "formats/dropped_details.h"
 #include "formats/pprof/encoder.h"
 
 namespace stipple {
@@ -21,7 +22,7 @@ class PprofExporter final : public Exporter {
     weights_[{sample.thread, sample.stack, sample.event}] += Weight::of(sample);
     first_time_ = std::min(first_time_, sample.time);
     last_time_ = std::max(last_time_, sample.time);
-    has_details_ = has_details_ || sample.time != 0 || sample.cpu != kUnknownCpu || !sample.payload.empty();
+    details_.add(sample);
   }
 
   std::vector<std::string> finish() override {
@@ -39,8 +40,7 @@ class PprofExporter final : public Exporter {
     const Origin& origin = profile_.origin;
     const uint64_t start = origin.start_time != 0 ? origin.start_time : first_time_;
     pprof::encode(profile_, options_, rows, events, std::max({origin.end_time, last_time_, start}) - start, output_);
-    if (!has_details_) return {};
-    return {"This format adds up equal stacks, so it leaves out each sample's time, CPU and other details."};
+    return details_.notes(profile_);
   }
 
  private:
@@ -50,7 +50,7 @@ class PprofExporter final : public Exporter {
   absl::flat_hash_map<std::tuple<ThreadId, StackId, EventId>, Weight> weights_;
   uint64_t first_time_ = UINT64_MAX;
   uint64_t last_time_ = 0;
-  bool has_details_ = false;
+  DroppedDetails details_{DroppedDetails::kTimes | DroppedDetails::kCpus | DroppedDetails::kPayloads};
 };
 
 }  // namespace

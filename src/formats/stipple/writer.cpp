@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "formats/stipple/without_inlines.h"
+
 namespace stipple {
 
 StippleWriter::StippleWriter(const Profile& profile, Output& output)
@@ -56,7 +58,8 @@ void StippleWriter::write_quality() {
 
 const Writer stipple_writer{
     "stipple",
-    [](const Profile& profile, const ExportOptions& /*options*/, Output& output) -> std::unique_ptr<Exporter> {
+    [](const Profile& profile, const ExportOptions& options, Output& output) -> std::unique_ptr<Exporter> {
+      if (!options.inlined_frames) return std::make_unique<WriterWithoutInlines>(profile, output);
       return std::make_unique<StippleWriter>(profile, output);
     }};
 
