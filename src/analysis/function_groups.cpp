@@ -2,17 +2,21 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <tuple>
+
 namespace stipple {
 namespace {
 
 std::vector<FunctionId> group(const Profile& profile, bool by_name) {
-  absl::flat_hash_map<std::pair<std::string_view, std::string_view>, FunctionId> firsts;
+  absl::flat_hash_map<std::tuple<std::string_view, bool, std::string_view>, FunctionId> firsts;
   std::vector<FunctionId> groups;
   groups.reserve(profile.functions().size());
   for (const Function& function : profile.functions()) {
     const std::string_view name = by_name ? function.name : std::string_view();
-    groups.push_back(firsts.try_emplace({profile[function.module].path, name}, static_cast<FunctionId>(groups.size()))
-                         .first->second);
+    // Markers have no path, and neither has the code of a source that names no modules.
+    const Module& module = profile[function.module];
+    const std::tuple key{std::string_view(module.path), module.kind == ModuleKind::kMarker, name};
+    groups.push_back(firsts.try_emplace(key, static_cast<FunctionId>(groups.size())).first->second);
   }
   return groups;
 }

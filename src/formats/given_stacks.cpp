@@ -12,6 +12,15 @@ namespace {
 
 constexpr uint64_t kLowestKernelAddress = 0xff00'0000'0000'0000;
 
+// perf and OProfile write a kernel module as "[kvm]", which is also how Linux names a few pages of every process.
+bool is_module_label(std::string_view path) {
+  for (const char* page : {"[vdso", "[vsyscall]", "[vvar", "[vectors]", "[sigpage]", "[uprobes]"}) {
+    if (path.starts_with(page)) return false;
+  }
+  return path.starts_with('[') &&
+         path.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-", 1) == path.size() - 1;
+}
+
 bool is_kernel_path(std::string_view path) {
   for (const char* name : {"unix", "genunix", "kernel", "mach_kernel"}) {
     if (path == name) return true;
@@ -20,7 +29,8 @@ bool is_kernel_path(std::string_view path) {
     if (path.starts_with(prefix)) return true;
   }
   const std::string_view name = file_name(path);
-  return name.starts_with("vmlinux") || name.ends_with(".ko") || name.find(".ko.") != std::string_view::npos;
+  return is_module_label(path) || name.starts_with("vmlinux") || name.ends_with(".ko") ||
+         name.find(".ko.") != std::string_view::npos;
 }
 
 }  // namespace

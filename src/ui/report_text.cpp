@@ -19,7 +19,8 @@ std::string amount_of(const Event& event, uint64_t period) {
 
 // As "2,000 samples of cpu-clock at 999 Hz (2.002 s)".
 std::string describe_event(const Event& event, Weight weight) {
-  std::string text = fmt::format("{} of {}", count_of(weight.samples, "sample"), printable(event.name));
+  std::string text = count_of(weight.samples, "sample");
+  if (event.name != "samples") text += " of " + printable(event.name);
   if (event.frequency != 0) text += fmt::format(" at {} Hz", with_commas(event.frequency));
   if (weight.period == weight.samples && event.unit.empty()) return text;
   const std::string unit = event.is_time() ? "" : event.unit.empty() ? " events" : " " + printable(event.unit);
@@ -31,6 +32,12 @@ std::string share_text(Weight part, Weight whole) {
 }
 
 std::string id_text(int32_t id) { return id == kUnknownId ? "-" : std::to_string(id); }
+
+// A row that is a module needs a name even where the source gives none.
+std::string_view module_label(const Module* module) {
+  if (module == nullptr) return "[no stack]";
+  return module->kind == ModuleKind::kMarker ? "[markers]" : module->path.empty() ? "[no module]" : module->name();
+}
 
 // Appends the titles and, for a row, the cells of the columns that the keys ask for.
 void add_key_cells(const Profile& profile, std::span<const Key> keys, const FlatRow& row,
@@ -50,12 +57,13 @@ void add_key_cells(const Profile& profile, std::span<const Key> keys, const Flat
     add("Thread", false, thread.name);
   }
   const Function* function = row.function ? &profile[*row.function] : nullptr;
-  if (has_key(keys, Key::kFunction) || has_key(keys, Key::kModule)) {
-    const Module* module = function != nullptr ? &profile[function->module] : nullptr;
-    const bool is_marker = module != nullptr && module->kind == ModuleKind::kMarker && !has_key(keys, Key::kFunction);
-    add("Module", false, module == nullptr ? "" : is_marker ? "[markers]" : module->name());
+  const Module* module = function != nullptr ? &profile[function->module] : nullptr;
+  if (has_key(keys, Key::kFunction)) {
+    add("Module", false, module != nullptr ? module->name() : "");
+    add("Function", false, function != nullptr ? function->name : "[no stack]");
+  } else if (has_key(keys, Key::kModule)) {
+    add("Module", false, module_label(module));
   }
-  if (has_key(keys, Key::kFunction)) add("Function", false, function != nullptr ? function->name : "[no stack]");
 }
 
 void print_flat(const Profile& profile, std::span<const Key> keys, const ReportSection& section, Output& output,

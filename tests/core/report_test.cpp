@@ -57,6 +57,16 @@ TEST_F(Report, ByModule) {
 )");
 }
 
+TEST_F(Report, CodeWithoutAModuleIsNoMarker) {
+  sandbox.write("stacks", "[truncated];b 1\nmain;a 3\n");
+  EXPECT_THAT(run("stipple report --by module stacks"), ::testing::StartsWith(R"(4 samples
+
+   Self    Total  Samples  Module
+100.00%  100.00%        4  [no module]
+      -   25.00%        -  [markers]
+)"));
+}
+
 TEST_F(Report, ByThreadProcessAndCpu) {
   EXPECT_EQ(table("--by cpu,process,thread"), R"(
   Self   Total  Self time  CPU  PID  Process  TID  Thread

@@ -88,9 +88,17 @@ TEST_F(PerfScript, WritesWhatItReadsBack) {
 TEST_F(PerfScript, RepeatsASummedRowUnlessItIsHuge) {
   const LoadedProfile small = load("a;b 3\n");
   EXPECT_EQ(load(exported(small, "perf-script")).samples.size(), 3);
+  EXPECT_EQ(load(exported(load("hot 20000\ncold 1\n"), "perf-script")).by_stack(),
+            (Counts{{"hot", 20'000}, {"cold", 1}}));
   const LoadedProfile huge = load("a;b 5000000000\n");
-  EXPECT_THAT(huge.write("perf-script", box.path("huge")), testing::ElementsAre(HasSubstr("written as one")));
+  EXPECT_THAT(huge.write("perf-script", box.path("huge")), testing::ElementsAre(HasSubstr("too many to repeat")));
   EXPECT_EQ(LoadedProfile::read(box.path("huge")).samples.at(0).period, 5'000'000'000);
+}
+
+TEST_F(PerfScript, KnowsAKernelModuleByItsBrackets) {
+  EXPECT_EQ(
+      folded("app 1 1.0: 1 cycles:\n\t 1f6e0 run ([kvm_amd])\n\t 9a0 time ([vdso])\n\t 10 jit ([JIT app cache])\n"),
+      "app;jit;time;run_[k] 1\n");
 }
 
 TEST_F(PerfScript, ReadsWhatPerfPrintsWithAnyFields) {

@@ -57,6 +57,12 @@ TEST_F(Pprof, WritesWhatItReadsBack) {
   EXPECT_EQ(folded(exported(load("a;b_[k] 3\n"), "pprof")), "a;b_[k] 3\n");
 }
 
+TEST_F(Pprof, AThreadWithoutANameDoesNotTakeThatOfItsProcess) {
+  LoadedProfile made = varied();
+  made.samples[0].thread = made.profile.intern(Thread{7, 9, "", "app"});
+  EXPECT_EQ(details(load(exported(made, "pprof"))), details(made));
+}
+
 TEST_F(Pprof, GoToolPprofShowsWhatWasWritten) {
   if (!has_pprof()) GTEST_SKIP() << "go tool pprof is not installed";
   const auto show = [&](std::string_view flags, const ExportOptions& options = {}) {

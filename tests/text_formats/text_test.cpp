@@ -177,6 +177,10 @@ TEST_F(Folded, TakesStacksOfOneFrameAndOfThousands) {
   EXPECT_EQ(folded(deep + "leaf 1\n"), deep + "leaf 1\n");
 }
 
+TEST_F(Folded, AThreadNamedLikeACommentKeepsItsSamples) {
+  EXPECT_EQ(folded("# made in 2024\n# 1;main 3\n# one; two 3\napp;main 2\n"), "# 1;main 3\napp;main 2\n");
+}
+
 TEST_F(Folded, SaysWhereItHadToDecide) {
   EXPECT_THAT(notes(load("Nightly run 2024\na;b 1\n")), HasSubstr("Line 1 ends in a number"));
   EXPECT_THAT(notes(load("a;b 1 2\na;c 3 4\n")), HasSubstr("differential"));

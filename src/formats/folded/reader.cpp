@@ -22,8 +22,6 @@ struct FoldedLine {
   bool rounded = false;
 };
 
-bool is_comment(std::string_view text) { return text == "#" || text.starts_with("# "); }
-
 std::optional<FoldedLine> parse_line(std::string_view text) {
   const std::string_view number = take_last_word(text);
   const size_t point = std::min(number.find('.'), number.size());
@@ -37,6 +35,11 @@ std::optional<FoldedLine> parse_line(std::string_view text) {
 
 // Prose and logs put a blank behind a semicolon.
 bool has_callers(std::string_view stack) { return contains(stack, ";") && !contains(stack, "; "); }
+
+// A thread's name may start like a comment too.
+bool is_comment(std::string_view text) {
+  return text == "#" || (text.starts_with("# ") && !(has_callers(text) && parse_line(text)));
+}
 
 // Whether a stack of one frame reads as a function, and not as a title, a date or a row of a table.
 bool reads_as_code(std::string_view name) {

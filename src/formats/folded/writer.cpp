@@ -1,5 +1,7 @@
 #include "formats/folded/writer.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -16,70 +18,72 @@ namespace {
 // frame is visited once here, not once for every line that it is on. Equal names are merged only as they are written.
 class NameTree {
  public:
-  NameTree(const Profile& profile, const ExportOptions& options)
-      : profile_(profile), options_(options), copies_(profile.stacks().size()) {
-    names_.reserve(profile.functions().size());
-    nodes_.reserve(profile.stacks().size());
+  NameTree(const Profile& profile, const ExportOptions& options) : profile_(profile), copies_(profile.stacks().size()) {
+    names_.reserve(1 + profile.functions().size() + profile.threads().size());
+    nodes_.reserve(2 * profile.stacks().size() + profile.threads().size());
     for (const Function& function : profile.functions()) {
       const bool in_kernel = profile[function.module].kind == ModuleKind::kKernel;
-      add_name(function.name, function.inlined ? "_[i]" : in_kernel ? "_[k]" : "");
+      add_name(function.name, function.inlined ? "_[i];" : in_kernel ? "_[k];" : ";");
+    }
+    frame_names_.reserve(profile.frames().size());
+    for (const Frame& frame : profile.frames()) {
+      const bool shown = options.inlined_frames || !profile[frame.function].inlined;
+      frame_names_.push_back(shown ? 1 + index_of(frame.function) : kNoName);
     }
   }
 
   // The stacks that are added next belong to threads of this name, which may be empty.
   void start_thread(std::string_view name) {
     thread_start_ = nodes_.size();
-    thread_ = name.empty() ? kRoot : add_node(kRoot, add_name(name));
+    thread_ = name.empty() ? kRoot : link(kRoot, append({add_name(name, ";")}));
   }
 
+  // Makes nodes from the leaf up, as far as the first caller that already has one.
   void add(StackId stack, uint64_t weight) {
-    for (; stack != StackId::kEmpty && copies_[index_of(stack)] < thread_start_; stack = profile_[stack].callers) {
-      missing_.push_back(stack);
+    uint32_t top = append({kNoName, static_cast<uint32_t>(weights_.size())});
+    weights_.push_back(weight);
+    for (; stack != StackId::kEmpty; stack = profile_[stack].callers) {
+      const uint32_t name = frame_names_[index_of(profile_[stack].frame)];
+      if (name == kNoName) continue;
+      uint32_t& copy = copies_[index_of(stack)];
+      if (copy >= thread_start_) break;
+      top = copy = append({name, top});
     }
-    uint32_t node = stack == StackId::kEmpty ? thread_ : copies_[index_of(stack)];
-    for (; !missing_.empty(); missing_.pop_back()) {
-      const FunctionId function = profile_[profile_[missing_.back()].frame].function;
-      if (options_.inlined_frames || !profile_[function].inlined) node = add_node(node, index_of(function));
-      copies_[index_of(missing_.back())] = node;
-    }
-    if (node == kRoot) node = add_node(kRoot, add_name(kNoStackName));
-    nodes_[node].ends_line = true;
-    nodes_[node].weight += weight;
+    const uint32_t caller = stack == StackId::kEmpty ? thread_ : copies_[index_of(stack)];
+    if (caller == kRoot && nodes_[top].name == kNoName) top = append({add_name(kNoStackName, ";"), top});
+    link(caller, top);
   }
 
   // Stacks can be thousands deep, so this does not recurse.
-  void write(Output& output) const {
-    std::vector<Pending> pending;
-    std::vector<uint32_t> merged{kRoot};
-    std::string text;
-    for (queue_callees(merged, 0, pending); !pending.empty(); queue_callees(merged, text.size(), pending)) {
-      const Pending first = pending.back();
-      uint64_t weight = 0;
-      bool ends_line = false;
-      for (merged.clear(); !pending.empty() && is_same(pending.back(), first); pending.pop_back()) {
-        merged.push_back(pending.back().node);
-        weight += nodes_[merged.back()].weight;
-        ends_line = ends_line || nodes_[merged.back()].ends_line;
+  void write(Output& output) {
+    for (queue_callees(kRoot, 0), sort_from(0); !pending_.empty();) {
+      const Pending first = pending_.back();
+      merged_.clear();
+      for (; !pending_.empty() && is_same(pending_.back(), first); pending_.pop_back()) {
+        merged_.push_back(pending_.back().node);
       }
-      text.resize(first.prefix_length);
-      text += names_[first.name];
-      if (ends_line) {
-        output.write(text);
-        output.print(" {}\n", weight);
+      text_.resize(first.prefix_length);
+      if (first.name == kNoName) {
+        write_line(output);
+        continue;
       }
-      text += ';';
+      text_.append(names_[first.name]);
+      if (merged_.size() == 1) merged_[0] = follow_only_callees(merged_[0]);
+      const size_t start = pending_.size();
+      for (const uint32_t node : merged_) queue_callees(node, text_.size());
+      sort_from(start);
     }
   }
 
  private:
   static constexpr uint32_t kRoot = 0;  // It is nobody's callee, so it also ends a list of them.
+  static constexpr uint32_t kNoName = 0;
 
+  // A node without a name ends a line, and has the number of its weight in place of a callee.
   struct Node {
-    uint32_t name = 0;
+    uint32_t name = kNoName;
     uint32_t first_callee = kRoot;
     uint32_t next_sibling = kRoot;
-    bool ends_line = false;
-    uint64_t weight = 0;
   };
   struct Pending {
     uint32_t node;
@@ -88,44 +92,71 @@ class NameTree {
   };
 
   // Spells the name so that it cannot split a line or a stack.
-  uint32_t add_name(std::string_view name, std::string_view suffix = {}) {
+  uint32_t add_name(std::string_view name, std::string_view ending) {
     std::string& text = names_.emplace_back(printable(name.empty() ? kNoStackName : name));
     for (size_t at = 0; (at = text.find(';', at)) != std::string::npos;) text[at] = ':';
-    text += suffix;
+    text += ending;
     return static_cast<uint32_t>(names_.size() - 1);
   }
 
-  uint32_t add_node(uint32_t caller, uint32_t name) {
-    const auto node = static_cast<uint32_t>(nodes_.size());
-    nodes_.push_back({.name = name, .next_sibling = std::exchange(nodes_[caller].first_callee, node)});
+  uint32_t append(Node node) {
+    nodes_.push_back(node);
+    return static_cast<uint32_t>(nodes_.size() - 1);
+  }
+
+  uint32_t link(uint32_t caller, uint32_t callee) {
+    nodes_[callee].next_sibling = std::exchange(nodes_[caller].first_callee, callee);
+    return callee;
+  }
+
+  // Most nodes have one callee, which needs no merging or sorting. Returns the last one whose name was added.
+  uint32_t follow_only_callees(uint32_t node) {
+    for (uint32_t next = 0; (next = nodes_[node].first_callee) != kRoot; node = next) {
+      if (nodes_[next].next_sibling != kRoot || nodes_[next].name == kNoName) break;
+      text_.append(names_[nodes_[next].name]);
+    }
     return node;
+  }
+
+  void write_line(Output& output) const {
+    uint64_t weight = 0;
+    for (const uint32_t node : merged_) weight += weights_[nodes_[node].first_callee];
+    output.write(std::string_view(text_.data(), text_.size() - 1));
+    output.print(" {}\n", weight);
   }
 
   bool is_same(const Pending& a, const Pending& b) const {
     return a.prefix_length == b.prefix_length && (a.name == b.name || names_[a.name] == names_[b.name]);
   }
 
-  // The first by name comes last, to be taken first.
-  void queue_callees(std::span<const uint32_t> callers, size_t prefix_length, std::vector<Pending>& pending) const {
-    const ptrdiff_t start = std::ssize(pending);
-    for (const uint32_t caller : callers) {
-      for (uint32_t node = nodes_[caller].first_callee; node != kRoot; node = nodes_[node].next_sibling) {
-        pending.push_back({node, nodes_[node].name, prefix_length});
-      }
+  void queue_callees(uint32_t caller, size_t prefix_length) {
+    for (uint32_t node = nodes_[caller].first_callee; node != kRoot; node = nodes_[node].next_sibling) {
+      pending_.push_back({node, nodes_[node].name, prefix_length});
     }
-    if (std::ssize(pending) - start < 2) return;
-    std::sort(pending.begin() + start, pending.end(),
-              [&](const Pending& a, const Pending& b) { return a.name != b.name && names_[a.name] > names_[b.name]; });
+  }
+
+  // The first by name comes last, to be taken first.
+  void sort_from(size_t start) {
+    const auto bare = [&](const Pending& entry) {
+      return std::string_view(names_[entry.name]).substr(0, names_[entry.name].size() - 1);
+    };
+    if (pending_.size() - start < 2) return;
+    std::sort(pending_.begin() + static_cast<ptrdiff_t>(start), pending_.end(),
+              [&](const Pending& a, const Pending& b) { return a.name != b.name && bare(a) > bare(b); });
   }
 
   const Profile& profile_;
-  const ExportOptions& options_;
-  std::vector<std::string> names_;  // Those of the functions first, by id.
+  std::vector<std::string> names_{";"};  // Each with its separator: kNoName, the functions by id, and others.
+  std::vector<uint32_t> frame_names_;    // kNoName for a frame that is left out.
   std::vector<Node> nodes_{1};
+  std::vector<uint64_t> weights_;
   std::vector<uint32_t> copies_;  // The node of each stack. One from before thread_start_ is another thread's.
-  std::vector<StackId> missing_;
   size_t thread_start_ = 1;
   uint32_t thread_ = kRoot;
+
+  std::vector<Pending> pending_;
+  std::vector<uint32_t> merged_;  // Nodes with the same name below the same names.
+  fmt::memory_buffer text_;
 };
 
 class FoldedExporter final : public Exporter {

@@ -10,8 +10,10 @@
 namespace stipple {
 namespace {
 
-// A folded file may count nanoseconds, and a record for each would fill the disk.
-constexpr uint64_t kMostRepeats = 10'000;
+// A folded file may count nanoseconds, and a record for each would fill the disk. So stacks with more samples than the
+// first number share an allowance, which is enough for the hot spots of a long run.
+constexpr uint64_t kFreeRepeats = 10'000;
+constexpr uint64_t kAllowance = 1'000'000;
 
 class ScriptExporter final : public Exporter {
  public:
@@ -20,7 +22,8 @@ class ScriptExporter final : public Exporter {
 
   void add(const Sample& sample) override {
     details_.add(sample);
-    const uint64_t records = sample.count > kMostRepeats ? 1 : sample.count;
+    const uint64_t records = sample.count <= std::max(kFreeRepeats, allowance_) ? sample.count : 1;
+    if (records > kFreeRepeats) allowance_ -= records;
     if (records < sample.count) merged_ += sample.count;
     const uint64_t weight = options_.weighting == ExportOptions::Weighting::kSamples ? sample.count : sample.period;
     for (uint64_t i = 0; i < records; ++i) {
@@ -36,9 +39,8 @@ class ScriptExporter final : public Exporter {
     std::vector<std::string> notes = details_.notes(profile_);
     if (merged_ > 0) {
       notes.push_back(
-          fmt::format("A stack with over {} samples is written as one, whose period is their sum; "
-                      "that concerns {}.",
-                      with_commas(kMostRepeats), count_of(merged_, "sample")));
+          fmt::format("The heaviest stacks, with {}, are too many to repeat: their periods hold, their counts do not.",
+                      count_of(merged_, "sample")));
     }
     return notes;
   }
@@ -94,6 +96,7 @@ class ScriptExporter final : public Exporter {
   std::vector<std::string> threads_;
   std::vector<std::string> events_;
   std::vector<std::string> frames_;
+  uint64_t allowance_ = kAllowance;
   uint64_t merged_ = 0;
   DroppedDetails details_{DroppedDetails::kPayloads};
 };

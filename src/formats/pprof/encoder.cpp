@@ -6,6 +6,7 @@
 #include <protozero/pbf_builder.hpp>
 
 #include "base/clock.h"
+#include "formats/export_names.h"
 #include "formats/pprof/gzip_output.h"
 #include "formats/pprof/proto.h"
 
@@ -106,7 +107,7 @@ class Encoder {
       if (thread.pid != kUnknownId) label(kProcessIdLabel, std::to_string(thread.pid));
       if (thread.tid != kUnknownId) label(kThreadIdLabel, std::to_string(thread.tid));
       label(kProcessLabel, thread.process_name);
-      label(kThreadLabel, thread.name);
+      label(kThreadLabel, thread_label(thread));
     }
     if (buffer_.size() >= 64 << 10) flush();
   }

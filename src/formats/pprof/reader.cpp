@@ -121,9 +121,11 @@ class SampleReader {
     }
     const auto [entry, is_new] = threads_.try_emplace(key);
     if (is_new) {
-      entry->second =
-          stacks_.profile().intern(Thread{pid, tid, std::string(tables_.text(name != 0 ? name : process_name)),
-                                          std::string(tables_.text(process_name))});
+      Thread thread{pid, tid, std::string(tables_.text(name != 0 ? name : process_name)),
+                    std::string(tables_.text(process_name))};
+      // This is how a thread without a name is written, so that it does not take that of its process.
+      if (thread.name == fmt::format(":{}", tid)) thread.name.clear();
+      entry->second = stacks_.profile().intern(thread);
     }
     return entry->second;
   }

@@ -57,8 +57,7 @@ void StippleWriter::write_quality() {
 }
 
 const Writer stipple_writer{
-    "stipple",
-    [](const Profile& profile, const ExportOptions& options, Output& output) -> std::unique_ptr<Exporter> {
+    "stipple", [](const Profile& profile, const ExportOptions& options, Output& output) -> std::unique_ptr<Exporter> {
       if (!options.inlined_frames) return std::make_unique<WriterWithoutInlines>(profile, output);
       return std::make_unique<StippleWriter>(profile, output);
     }};
