@@ -82,6 +82,15 @@ TEST(FileFormat, KeepsEveryFieldOfEveryRow) {
   }
 }
 
+TEST(FileFormat, ASecondProfileInTheFileIsNotPassedOverSilently) {
+  const Sandbox sandbox;
+  const auto whole = describe(write_random(sandbox.path("file"), 1, 30));
+  const std::string bytes = sandbox.read("file");
+  const LoadedProfile read = LoadedProfile::read(sandbox.write("joined", bytes + bytes));
+  EXPECT_EQ(describe(read), whole);
+  EXPECT_THAT(read.profile.quality.notes().back(), HasSubstr(fmt::format("at offset {}: more follows", bytes.size())));
+}
+
 // Whether a damaged copy of `whole` gives an error, or else its first samples and a note.
 void expect_prefix(const std::string& path, const std::vector<std::string>& whole, size_t& longest) {
   try {

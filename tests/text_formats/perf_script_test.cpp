@@ -88,8 +88,9 @@ TEST_F(PerfScript, WritesWhatItReadsBack) {
 TEST_F(PerfScript, RepeatsASummedRowUnlessItIsHuge) {
   const LoadedProfile small = load("a;b 3\n");
   EXPECT_EQ(load(exported(small, "perf-script")).samples.size(), 3);
-  EXPECT_EQ(load(exported(load("hot 20000\ncold 1\n"), "perf-script")).by_stack(),
-            (Counts{{"hot", 20'000}, {"cold", 1}}));
+  LoadedProfile hot = load("a;b 20000\n");
+  hot.samples[0].period *= 100;
+  EXPECT_EQ(load(exported(hot, "perf-script")).samples.size(), 20'000);
   const LoadedProfile huge = load("a;b 5000000000\n");
   EXPECT_THAT(huge.write("perf-script", box.path("huge")), testing::ElementsAre(HasSubstr("too many to repeat")));
   EXPECT_EQ(LoadedProfile::read(box.path("huge")).samples.at(0).period, 5'000'000'000);

@@ -10,9 +10,9 @@
 namespace stipple {
 namespace {
 
-// A folded file may count nanoseconds, and a record for each would fill the disk. So stacks with more samples than the
-// first number share an allowance, which is enough for the hot spots of a long run.
+// A folded file may count nanoseconds, and a record for each would fill the disk.
 constexpr uint64_t kFreeRepeats = 10'000;
+// Where a source gives periods too, its counts are of real samples, and the stacks that have more share this many.
 constexpr uint64_t kAllowance = 1'000'000;
 
 class ScriptExporter final : public Exporter {
@@ -22,7 +22,8 @@ class ScriptExporter final : public Exporter {
 
   void add(const Sample& sample) override {
     details_.add(sample);
-    const uint64_t records = sample.count <= std::max(kFreeRepeats, allowance_) ? sample.count : 1;
+    const uint64_t most = sample.period == sample.count ? kFreeRepeats : std::max(kFreeRepeats, allowance_);
+    const uint64_t records = sample.count <= most ? sample.count : 1;
     if (records > kFreeRepeats) allowance_ -= records;
     if (records < sample.count) merged_ += sample.count;
     const uint64_t weight = options_.weighting == ExportOptions::Weighting::kSamples ? sample.count : sample.period;

@@ -72,6 +72,8 @@ void read_stipple(Input& input, const ReadOptions& /*options*/, Profile& profile
       offset = input.position();
       if (input.at_end()) throw FormatError("the recorder is still running, was killed or ran out of disk");
     } while (decoder.read(blocks.next()));
+    if (!input.at_end())
+      profile.quality.note_damage(input.position(), "more follows the profile's end, as in files that were joined");
   } catch (const FormatError& error) {
     if (profile.events().empty()) throw FormatError("at offset {}, {}", offset, error.what());
     profile.quality.note_damage(offset, error.what());
