@@ -135,6 +135,7 @@ TEST_F(ExportCommand, ARecordingCanLoseItsInlinedFrames) {
   output("stipple export --to stipple --no-inline -o out in");
   const LoadedProfile copy = LoadedProfile::read(sandbox.path("out"));
   EXPECT_EQ(copy.by_stack(), (Counts{{"main;outer", 4}}));
+  EXPECT_THAT(copy.profile.frames(), testing::ElementsAreArray(made.profile.frames()));
   EXPECT_EQ(copy.profile.origin, made.profile.origin);
   EXPECT_EQ(copy.profile.quality, made.profile.quality);
   EXPECT_EQ(output("stipple export --to csv out"), output("stipple export --to csv --no-inline in"));

@@ -22,15 +22,11 @@ void WriterWithoutInlines::copy_new_rows() {
   for (const Event& event : source_.events().subspan(copy_.events().size())) copy_.append(event);
   for (const Thread& thread : source_.threads().subspan(copy_.threads().size())) copy_.append(thread);
   for (const Module& module : source_.modules().subspan(copy_.modules().size())) copy_.append(module);
-  for (const Frame& frame : source_.frames().subspan(frames_.size())) {
-    const Function& function = source_[frame.function];
-    std::optional<FrameId>& copy = frames_.emplace_back();
-    if (!function.inlined) copy = copy_.intern(Frame{copy_.intern(function), frame.offset, frame.line});
-  }
+  for (const Function& function : source_.functions().subspan(copy_.functions().size())) copy_.append(function);
+  for (const Frame& frame : source_.frames().subspan(copy_.frames().size())) copy_.append(frame);
   for (const Stack& stack : source_.stacks().subspan(stacks_.size())) {
     const StackId callers = stacks_[index_of(stack.callers)];
-    const std::optional<FrameId> frame = frames_[index_of(stack.frame)];
-    stacks_.push_back(frame ? copy_.intern(Stack{callers, *frame}) : callers);
+    stacks_.push_back(source_.function_of(stack.frame).inlined ? callers : copy_.intern(Stack{callers, stack.frame}));
   }
 }
 

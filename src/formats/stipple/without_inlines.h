@@ -4,7 +4,8 @@
 
 namespace stipple {
 
-// A StippleWriter stores a profile's tables as they are, so this gives it a copy that has no inlined frames.
+// A StippleWriter stores a profile's tables as they are, so this gives it a copy whose stacks have no inlined frames.
+// The frames keep their numbers, because the samples' details refer to them.
 class WriterWithoutInlines final : public Exporter {
  public:
   WriterWithoutInlines(const Profile& source, Output& output) : source_(source), writer_(copy_, output) {}
@@ -18,8 +19,7 @@ class WriterWithoutInlines final : public Exporter {
   const Profile& source_;
   Profile copy_;
   StippleWriter writer_;
-  std::vector<std::optional<FrameId>> frames_;    // The copy of each of the source's frames, unless it is inlined.
-  std::vector<StackId> stacks_{StackId::kEmpty};  // The copy of each of its stacks.
+  std::vector<StackId> stacks_{StackId::kEmpty};  // The copy of each of the source's stacks.
 };
 
 }  // namespace stipple
