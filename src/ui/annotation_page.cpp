@@ -13,11 +13,11 @@ constexpr size_t kCalleesShown = 3;
 
 }  // namespace
 
-std::string source_note(const std::string& path, const SourceText& source) {
+std::string source_note(const std::string& path, const SourceText& source, std::string_view flag) {
   const std::string name = source.path == path ? path : fmt::format("{}, found for {},", source.path, path);
   switch (source.state) {
     case SourceText::State::kMissing:
-      return fmt::format("{} is not here; --source-dir finds source that has moved.", path);
+      return fmt::format("{} is not here; {} finds source that has moved.", path, flag);
     case SourceText::State::kChanged:
       return fmt::format("{} has changed since it was compiled, so its lines may not match.", name);
     case SourceText::State::kNewer:
@@ -46,7 +46,7 @@ std::vector<std::string> notes_on(const AnnotatedFunction& function, bool with_s
     notes.emplace_back("There are no source lines; compile with -g, or give the debug file with --debug-dir.");
   }
   for (const auto& [path, source] : function.sources) {
-    if (std::string note = source_note(path, *source); !note.empty()) notes.push_back(std::move(note));
+    if (std::string note = source_note(path, *source, "--source-dir"); !note.empty()) notes.push_back(std::move(note));
   }
   return notes;
 }

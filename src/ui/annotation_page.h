@@ -32,8 +32,8 @@ struct AnnotationPage {
   std::vector<AnnotationSection> sections;
 };
 
-// Empty if the file is where it was, and as it was.
-std::string source_note(const std::string& path, const SourceText& source);
+// Empty if the file is where it was, and as it was. `flag` is the one that finds moved files.
+std::string source_note(const std::string& path, const SourceText& source, std::string_view flag);
 // All that a reader must know to trust the function's listing.
 std::vector<std::string> notes_on(const AnnotatedFunction& function, bool with_source);
 // What a call or a jump out of the function leads to: its target or, if that is not fixed, what was sampled below it.
