@@ -10,8 +10,6 @@ from results import Bench
 from stacks import count, is_complete, read_folded, read_perf_script
 
 FAST_TIMER = 20_000  # Nanoseconds between samples.
-# What perf prints for a return address that lies beyond the stack's copy. It is no frame, and so no program's _start.
-UNREAD_FRAME = "ffffffffffffffff [unknown] ("
 
 
 def compare(bench: Bench, ours: Command, theirs: Command, least: float) -> None:
@@ -32,9 +30,7 @@ def dwarf_file(bench: Bench) -> None:
     run([*perf_record(data, "-F", 999, "--call-graph", "dwarf"), *COMPILE])
     folded = [STIPPLE, "export", "--to", "folded", "--no-inline", data]
     compare(bench, folded, ["perf", "script", "--no-inline", "-i", data], 10)
-    script = bench.scratch / "perf.out"
-    script.write_text(script.read_text(errors="replace").replace(UNREAD_FRAME, "0 [truncated] ("))
-    theirs = count(read_perf_script(script), is_complete)
+    theirs = count(read_perf_script(bench.scratch / "perf.out"), is_complete)
     ours = count(read_folded(bench.scratch / "stipple.out"), is_complete)
     bench.figure("complete stacks, perf", theirs, "")
     bench.figure("complete stacks, stipple", ours, "", least=theirs)

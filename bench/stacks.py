@@ -11,6 +11,8 @@ Stacks = Counter[Stack]
 
 # Each tool picks its own alias, and samply drops a leading underscore.
 ENTRY_CODE = re.compile(r"_*(start|dl_start_user|libc_start_main\w*|(GI_+)?clone3?)")
+# What perf prints for a return address that lies beyond the stack's copy. It is no frame, and so no program's _start.
+UNREAD_FRAME = "ffffffffffffffff [unknown] ("
 
 
 def is_complete(stack: Stack) -> bool:
@@ -37,7 +39,7 @@ def read_folded(path: Path) -> Stacks:
 
 def read_perf_script(path: Path) -> Stacks:
     stacks: Stacks = Counter()
-    for sample in path.read_text(errors="replace").strip().split("\n\n"):
+    for sample in path.read_text(errors="replace").replace(UNREAD_FRAME, "0 [truncated] (").strip().split("\n\n"):
         frames = [line.split(None, 1)[-1].rsplit(" (", 1)[0].split("+0x")[0] for line in sample.splitlines()[1:]]
         if sample:
             stacks[tuple(reversed(frames))] += 1
