@@ -20,18 +20,20 @@ constexpr uint32_t kRoomBesideStack = 4096;
 // Where Stipple has no unwinder, the kernel's own walk of the user stack is all there is.
 constexpr bool kUnwindsHere = kUserRegisters != 1;
 
-void add_stack_fields(perf_event_attr& attribute, uint32_t window) {
+// The registers of an `exact` event hold its instruction's address, so only its callchain tells where the stack is
+// from.
+void add_stack_fields(perf_event_attr& attribute, uint32_t window, bool exact) {
   if (kUnwindsHere) {
     attribute.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attribute.sample_regs_user = kUserRegisters;
     // The kernel trims the stack to fit a record's 16-bit size before it adds the interrupt's registers.
     const bool overflows = (attribute.sample_type & PERF_SAMPLE_REGS_INTR) != 0;
     attribute.sample_stack_user = std::min(window, kFullWindow - (overflows ? kRoomBesideStack : 0));
-    if (attribute.exclude_kernel) return;
+    if (attribute.exclude_kernel && !exact) return;
   }
   const int64_t longest_chain = read_number("/proc/sys/kernel/perf_event_max_stack").value_or(PERF_MAX_STACK_DEPTH);
   attribute.sample_type |= PERF_SAMPLE_CALLCHAIN;
-  attribute.exclude_callchain_user = kUnwindsHere;
+  attribute.exclude_callchain_user = kUnwindsHere && !exact;
   attribute.exclude_callchain_kernel = attribute.exclude_kernel;
   attribute.sample_max_stack = static_cast<uint16_t>(std::min(longest_chain, kLongestKernelChain));
 }
@@ -76,7 +78,9 @@ perf_event_attr live_attribute(const PlannedEvent& planned, uint32_t window) {
   attribute.clockid = dummy_attribute().clockid;
   // With a fixed period, this field would make the kernel sample every occurrence of a software event.
   if (attribute.freq) attribute.sample_type |= PERF_SAMPLE_PERIOD;
-  if (attribute.sample_period != 0 && planned.has_stacks) add_stack_fields(attribute, window);
+  const bool exact =
+      planned.backend == Backend::kPebs || planned.backend == Backend::kIbsOp || planned.backend == Backend::kIbsFetch;
+  if (attribute.sample_period != 0 && planned.has_stacks) add_stack_fields(attribute, window, exact);
   return attribute;
 }
 

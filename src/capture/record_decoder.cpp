@@ -122,7 +122,9 @@ void RecordDecoder::set_chains(const SampleFields& fields, const RecordLayout& l
   // A precise event names an instruction from before the interrupt, which is where the chain starts.
   if (!sample.in_kernel) kernel_chain_.clear();
   auto& innermost = sample.in_kernel ? kernel_chain_ : user_chain_;
-  if (!innermost.empty() && layout.has(PERF_SAMPLE_IP)) innermost.front() = fields.ip;
+  if (!innermost.empty() && layout.has(PERF_SAMPLE_IP) && innermost.front() != fields.ip) {
+    sample.interrupt = RuntimeAddress(std::exchange(innermost.front(), fields.ip));
+  }
 
   if (layout.branches_are_calls() && !fields.branches.empty()) {
     ByteReader calls(fields.branches, layouts_.order());
@@ -162,7 +164,7 @@ void RecordDecoder::decode_sample(Bytes record, Bytes deferred_chain) {
                  .stack_filled_window = fields.stack_room != 0 && fields.stack.size() == fields.stack_room};
   if (fields.user_abi != PERF_SAMPLE_REGS_ABI_NONE) user.word_size = fields.user_abi == PERF_SAMPLE_REGS_ABI_32 ? 4 : 8;
   // simpleperf unwinds as it records, and leaves a chain in the place of the stack.
-  if (layout.has(PERF_SAMPLE_STACK_USER) && (user_chain_.empty() || !fields.stack.empty())) sample.user = &user;
+  if (layout.has(PERF_SAMPLE_STACK_USER) && (user_chain_.empty() || fields.stack_room != 0)) sample.user = &user;
 
   if (may_have_details(header, layout)) {
     read_details(header, fields, layout, layouts_.order(), details_);

@@ -37,6 +37,8 @@ constexpr auto kCounters = std::to_array<CounterInfo>({
      "profile a build for the machine's own architecture"},
     {kCutKernelDepth, kCut, "cut_kernel_depth", "the kernel's own stack was deeper than its limit",
      "raise kernel.perf_event_max_stack"},
+    {kCutSkid, kCut, "cut_skid", "the exactly sampled function had returned before the stack was taken",
+     "their self time is exact; -e cycles has whole stacks and a less exact instruction"},
     {kCutByProducer, kCut, "cut_by_producer", "the tool that made this file did not finish them",
      "record with 'stipple record'"},
 
@@ -59,6 +61,8 @@ constexpr auto kCounters = std::to_array<CounterInfo>({
      "record without --all-user or --all-kernel"},
     {kMissedShortLives, kMissed, "missed_short_lives", "threads and processes ended before their next sample was due",
      "record as root, or raise -F"},
+    {kMissedLastPeriod, kMissed, "missed_last_period", "the recording ended before the next sample was due",
+     "record for longer, or raise -F"},
     {kMissedLost, kMissed, "missed_lost", "its samples were lost or throttled", "lower -F"},
     {kMissedOther, kMissed, "missed_other", "the timer did not fire, as when a hypervisor holds the CPU back",
      "record on a quieter machine, or for longer"},

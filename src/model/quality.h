@@ -27,6 +27,7 @@ enum class Counter : uint8_t {
   kCutBadRule,
   kCutNoUserState,
   kCutKernelDepth,
+  kCutSkid,
   kCutByProducer,
 
   kUnnamedNoSymbol,
@@ -39,6 +40,7 @@ enum class Counter : uint8_t {
   kMissedKernelForbidden,
   kMissedExcluded,
   kMissedShortLives,
+  kMissedLastPeriod,
   kMissedLost,
   kMissedOther,
 

@@ -79,6 +79,8 @@ struct RawSample {
   uint32_t cpu = kUnknownCpu;
   EventId event{};
   RuntimeAddress ip;
+  // For a precise event, which names an earlier instruction: where the interrupt came and the stack was taken; or 0.
+  RuntimeAddress interrupt;
   bool in_kernel = false;
   // Stacks that the producer walked, innermost first: an instruction's address, then return addresses.
   std::span<const uint64_t> kernel_chain;

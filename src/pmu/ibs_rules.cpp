@@ -68,9 +68,6 @@ void apply_ibs_rules(Candidate& candidate, const Pmu& ibs, const Planning& plann
   }
   if (is_direct || request.memory) attribute.sample_type |= PERF_SAMPLE_RAW;
   if (is_op && (is_direct || request.memory)) candidate.add_memory_fields(planning.site);
-  candidate.notes.emplace_back(
-      "With IBS the instruction is exact, but the stack is taken some instructions later, so callers can be wrong or "
-      "missing; -e cycles has exact stacks.");
 }
 
 }  // namespace stipple

@@ -13,7 +13,8 @@ void count_missed_time(const Coverage& coverage, Quality& quality) {
   };
   charge(Counter::kMissedLost, quality.total(Shortfall::kLost) * coverage.period);
   if (coverage.exclusion && coverage.excluded_time) charge(*coverage.exclusion, *coverage.excluded_time);
-  charge(Counter::kMissedShortLives, coverage.open_periods * coverage.period);
+  charge(coverage.per_thread ? Counter::kMissedShortLives : Counter::kMissedLastPeriod,
+         coverage.open_periods * coverage.period);
   if (quality[Counter::kThrottled] > 0) charge(Counter::kMissedLost, missed);
   // The kernel splits CPU time between the modes by sampling it, too, so the excluded mode gets the benefit of doubt.
   charge(coverage.exclusion.value_or(Counter::kMissedOther), missed);

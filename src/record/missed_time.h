@@ -17,6 +17,7 @@ struct Coverage {
   std::optional<uint64_t> excluded_time;
   // The periods that were begun and may never have ended: one for each CPU and thread, or for each CPU.
   uint64_t open_periods = 0;
+  bool per_thread = true;
 };
 
 // Shares out the job's CPU time that no sample stands for among its causes, the best known first.

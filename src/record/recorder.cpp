@@ -22,7 +22,7 @@ namespace {
 
 // Records are resolved in large batches, which takes a third less time than in small ones with cold caches each.
 constexpr uint64_t kHandOverInterval = 240 * kMillisecond;
-constexpr size_t kLargestHandOver = 4 << 20;
+constexpr size_t kLargestHandOver = 2 << 20;
 constexpr uint64_t kUrgentHandOverInterval = 16 * kMillisecond;
 // The first hand-overs come early: a stack page that cuts stacks is only mapped once a sample has shown it.
 constexpr uint64_t kFirstHandOver = 4 * kMillisecond;
@@ -177,7 +177,8 @@ void Recorder::account(uint64_t sampled_time, uint64_t exits) {
   Coverage coverage{.job_time = totals.counts[timer],
                     .sampled_time = sampled_time,
                     .period = attribute.freq ? kSecond / attribute.sample_freq : attribute.sample_period,
-                    .open_periods = (attachment_.per_thread ? exits + 1 : 1) * online_cpus().size()};
+                    .open_periods = (attachment_.per_thread ? exits + 1 : 1) * online_cpus().size(),
+                    .per_thread = attachment_.per_thread};
   if (attribute.exclude_kernel || attribute.exclude_user) {
     const bool requested = options_.sampling.user_only || support_.limits.may_sample_kernel;
     coverage.exclusion = requested ? Counter::kMissedExcluded : Counter::kMissedKernelForbidden;

@@ -1,5 +1,6 @@
 #include "resolve/stack_builder.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "binary/demangle.h"
@@ -27,7 +28,9 @@ StackId StackBuilder::build(const RawSample& sample, ProcessState& process, Thre
   const KernelCode::Site kernel = add_kernel_frames(sample);
   std::optional<Marker> root;
   if (sample.user != nullptr) ++profile.quality[Counter::kUnwoundStacks];
-  if (sample.kernel_chain_cut) {
+  if (sample.user != nullptr && sample.in_kernel && sample.interrupt.value != 0 && !start_in_kernel_at(sample)) {
+    root = cut(Counter::kCutSkid);
+  } else if (sample.kernel_chain_cut) {
     root = cut(sample.user != nullptr ? Counter::kCutKernelDepth : Counter::kCutByProducer);
   } else if (sample.user != nullptr) {
     root = unwind(sample, kernel, process, thread);
@@ -90,7 +93,9 @@ std::optional<Marker> StackBuilder::unwind(const RawSample& sample, const Kernel
 
   if (!mapped) frames_.push_back(table_.unmapped_frame(RuntimeAddress(registers->pc)));
   ProcessCode code(sample.pid, process.space);
-  const auto cause = walk_stack(*architecture, *registers, user, code, frames_);
+  const auto cause = mapped && !sample.in_kernel && sample.interrupt.value != 0
+                         ? walk_skidded_stack(*architecture, *registers, sample, code)
+                         : walk_stack(*architecture, *registers, user, code, frames_);
   if (cause == Counter::kCutUntouchedPage) {
     const uint64_t page = registers->values[architecture->stack_pointer] + user.stack.size();
     if (std::exchange(thread.touched_page, page) != page) host_.touch_stack(sample.tid, page);
@@ -98,6 +103,35 @@ std::optional<Marker> StackBuilder::unwind(const RawSample& sample, const Kernel
     thread.touched_page = 0;
   }
   return cause ? std::optional(cut(*cause)) : std::nullopt;
+}
+
+bool StackBuilder::start_at(FrameId exact) {
+  const Profile& profile = table_.profile();
+  const auto same =
+      std::ranges::find_if(frames_, [&](FrameId frame) { return profile[frame].function == profile[exact].function; });
+  const bool found = same != frames_.end();
+  frames_.erase(frames_.begin(), found ? same + 1 : same);
+  frames_.insert(frames_.begin(), exact);
+  return found;
+}
+
+bool StackBuilder::start_in_kernel_at(const RawSample& sample) {
+  return start_at(std::exchange(frames_.front(), kernel_.site_at(sample.interrupt).frame));
+}
+
+// The registers hold the exact instruction's address. The others are mostly the interrupt's; with PEBS on recent
+// kernels they are the instruction's own. A walk from the address that does not match them soon goes astray.
+std::optional<Counter> StackBuilder::walk_skidded_stack(const Architecture& architecture, const Registers& registers,
+                                                        const RawSample& sample, ProcessCode& code) {
+  const FrameId exact = code.site_at(RuntimeAddress(registers.pc), false)->frame;
+  Registers interrupted = registers;
+  interrupted.pc = sample.interrupt.value;
+  const auto cause = walk_stack(architecture, interrupted, *sample.user, code, frames_);
+  if (!cause || cause == Counter::kCutWindow) return start_at(exact) ? cause : Counter::kCutSkid;
+  frames_.clear();
+  if (!walk_stack(architecture, registers, *sample.user, code, frames_)) return std::nullopt;
+  frames_ = {exact};
+  return cause;
 }
 
 FrameId StackBuilder::with_recorded_name(FrameId frame) {

@@ -6,6 +6,7 @@
 #include "model/raw_events.h"
 #include "resolve/frame_table.h"
 #include "resolve/kernel_code.h"
+#include "resolve/process_code.h"
 #include "resolve/task_table.h"
 
 namespace stipple {
@@ -24,6 +25,12 @@ class StackBuilder {
   std::optional<Marker> unwind(const RawSample& sample, const KernelCode::Site& kernel, ProcessState& process,
                                ThreadState& thread);
   FrameId with_recorded_name(FrameId frame);
+  // A precise event's stack is taken a little after its instruction. These make that instruction the innermost frame.
+  // If its function has left the stack meanwhile, its callers are not known: it stays alone, and the result is false.
+  bool start_at(FrameId exact);
+  bool start_in_kernel_at(const RawSample& sample);
+  std::optional<Counter> walk_skidded_stack(const Architecture& architecture, const Registers& registers,
+                                            const RawSample& sample, ProcessCode& code);
   Marker cut(Counter cause);
 
   Host& host_;
