@@ -31,4 +31,9 @@ const Mapping* AddressSpace::find(RuntimeAddress address) const {
   return found != mappings_.end() && found->start <= address ? &*found : nullptr;
 }
 
+std::span<const Mapping> AddressSpace::around(RuntimeAddress address) const {
+  const auto next = first_ending_after(address);
+  return {next == mappings_.begin() ? next : next - 1, next == mappings_.end() ? next : next + 1};
+}
+
 }  // namespace stipple

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "base/address.h"
@@ -30,6 +31,8 @@ class AddressSpace {
   bool empty() const { return mappings_.empty(); }
   // Null if nothing is there. Valid until the next change.
   const Mapping* find(RuntimeAddress address) const;
+  // The nearest mapping below `address`, and the one that holds or follows it. Valid until the next change.
+  std::span<const Mapping> around(RuntimeAddress address) const;
 
  private:
   std::vector<Mapping>::const_iterator first_ending_after(RuntimeAddress address) const;

@@ -31,6 +31,8 @@ class CodeModule {
   bool may_follow_call(FileOffset offset) const;
 
   ModuleId id(const MappedRange& range);
+  // Null before id() has been called, and if the file cannot be had.
+  Binary* binary() const { return binary_.get(); }
 
  private:
   FunctionId function_at(FileOffset offset, LinkAddress address);

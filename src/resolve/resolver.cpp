@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "resolve/code_module.h"
+#include "resolve/detail_names.h"
 #include "resolve/frame_table.h"
 #include "resolve/stack_builder.h"
 #include "resolve/task_table.h"
@@ -95,7 +96,7 @@ class TaskResolver final : public Resolver {
                .thread = *thread.row,
                .event = raw.event,
                .cpu = raw.cpu,
-               .payload = raw.payload});
+               .payload = details_.add_to(raw, process.space)});
   }
 
  private:
@@ -125,6 +126,7 @@ class TaskResolver final : public Resolver {
   FrameTable frames_;
   KernelCode kernel_;
   StackBuilder stacks_;
+  DetailNames details_{host_, frames_, kernel_};
   TaskTable tasks_;
   std::map<std::tuple<uint64_t, uint64_t, std::string, std::string>, CodeModule> modules_;
   uint64_t losses_ = 0;
