@@ -18,11 +18,13 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wn
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+  # Without these settings it passes over every file that uses a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})
 endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Catalogs.cmake)
+include(cmake/Headers.cmake)
 include(cmake/Layers.cmake)
 add_subdirectory(src)
 add_subdirectory(examples)

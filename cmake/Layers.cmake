@@ -7,6 +7,7 @@ function(stipple_layer name)
   set(folder ${PROJECT_SOURCE_DIR}/src/${name})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_library(stipple_${name} STATIC ${sources})
+  target_precompile_headers(stipple_${name} REUSE_FROM common_headers)
 
   set(view ${PROJECT_BINARY_DIR}/layers/${name})
   file(MAKE_DIRECTORY ${view})

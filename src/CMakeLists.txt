@@ -1,3 +1,5 @@
+stipple_headers(common_headers)
+
 stipple_layer(base LIBRARIES fmt::fmt system::z)
 stipple_layer(model USES base LIBRARIES absl::flat_hash_map absl::flat_hash_set)
 stipple_layer(pmu USES model)

@@ -4,8 +4,11 @@ include(GoogleTest)
 # Tests wait for the product, not for their own code, and compile three times as fast without optimisation.
 add_compile_options(-O0)
 
+stipple_headers(test_headers USES GTest::gmock HEADERS <gmock/gmock.h> <gtest/gtest.h>)
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
+target_precompile_headers(test_support REUSE_FROM test_headers)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC stipple_cli GTest::gmock GTest::gtest_main)
 target_compile_definitions(test_support PRIVATE STIPPLE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
@@ -18,6 +21,7 @@ list(REMOVE_DUPLICATES folders)
 foreach(folder ${folders})
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_test ${sources})
+  target_precompile_headers(${folder}_test REUSE_FROM test_headers)
   target_link_libraries(${folder}_test PRIVATE test_support)
   target_link_options(${folder}_test PRIVATE -fuse-ld=mold)
   add_dependencies(${folder}_test stipple workloads)

@@ -10,7 +10,15 @@ from pathlib import Path
 
 TIDY = "clang-tidy-22"
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "stipple-lint"
+COMMANDS = Path("build/tidy")
 SETTINGS = subprocess.check_output([TIDY, "--version"]) + Path(".clang-tidy").read_bytes()
+
+
+def list_commands() -> None:
+    """Those of the build, less GCC's precompiled headers."""
+    COMMANDS.mkdir(exist_ok=True)
+    commands = Path("build/compile_commands.json").read_text()
+    (COMMANDS / "compile_commands.json").write_text(re.sub(r" -include \S*cmake_pch\.hxx", "", commands))
 
 
 def with_headers(path: Path, found: set[Path]) -> set[Path]:
@@ -28,7 +36,7 @@ def passes(name: str) -> bool:
     if stamp.exists():
         return True
     # GCC 12's std::stable_sort calls a function that GCC 12 deprecates.
-    command = [TIDY, "-p", "build", "--quiet", "--extra-arg-before=-Wno-deprecated-declarations", name]
+    command = [TIDY, "-p", str(COMMANDS), "--quiet", "--extra-arg-before=-Wno-deprecated-declarations", name]
     result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode == 0:
         stamp.touch()
@@ -39,5 +47,6 @@ def passes(name: str) -> bool:
 
 if __name__ == "__main__":
     PASSED.mkdir(parents=True, exist_ok=True)
+    list_commands()
     with ThreadPoolExecutor(int(os.environ.get("JOBS", len(os.sched_getaffinity(0))))) as pool:
         sys.exit(not all(list(pool.map(passes, sys.argv[1:]))))

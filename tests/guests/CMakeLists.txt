@@ -6,19 +6,6 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 get_filename_component(source ../.. ABSOLUTE)
 add_subdirectory(${source} product EXCLUDE_FROM_ALL)
 
-# Parsing the common headers once makes this build three times as fast. Heavier ones, such as nlohmann's, would cost
-# every file a second. The native build checks the includes.
-file(CONFIGURE OUTPUT nothing.cpp CONTENT "")
-add_library(headers OBJECT ${PROJECT_BINARY_DIR}/nothing.cpp)
-target_precompile_headers(headers PRIVATE <algorithm> <functional> <map> <memory> <optional> <span> <fmt/core.h>
-                          <absl/container/flat_hash_map.h> <absl/container/flat_hash_set.h>)
-target_compile_definitions(headers PRIVATE $<TARGET_PROPERTY:stipple_base,INTERFACE_COMPILE_DEFINITIONS>)
-get_directory_property(layers DIRECTORY ${source}/src BUILDSYSTEM_TARGETS)
-list(FILTER layers INCLUDE REGEX "^stipple_")
-foreach(layer ${layers})
-  target_precompile_headers(${layer} REUSE_FROM headers)
-endforeach()
-
 find_package(GTest REQUIRED)
 file(GLOB decoder_tests CONFIGURE_DEPENDS ${source}/tests/decoders/*.cpp)
 add_executable(decoders_test ${decoder_tests})
