@@ -91,7 +91,8 @@ bool Filter::matches_thread(ThreadId id) {
   };
   while (threads_.size() <= index_of(id)) {
     const Thread& thread = profile_.threads()[threads_.size()];
-    threads_.push_back(among(options_.threads, thread.name, thread.tid) &&
+    threads_.push_back((!options_.without_idle || thread.pid != 0) &&
+                       among(options_.threads, thread.name, thread.tid) &&
                        among(options_.processes, thread.process_name, thread.pid));
   }
   return threads_[index_of(id)];

@@ -23,6 +23,7 @@ struct FilterOptions {
   std::vector<std::string> functions;  // Anywhere on the stack.
   std::string focus;                   // A pattern that some function on the stack matches.
   std::string ignore;                  // A pattern that none matches.
+  bool without_idle = false;
   // Nanoseconds from the start of the profile.
   uint64_t from = 0;
   uint64_t until = UINT64_MAX;

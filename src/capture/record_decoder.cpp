@@ -18,6 +18,7 @@ bool is_elsewhere(const RecordHeader& header) { return mode_of(header) >= PERF_R
 void RecordDecoder::decode(Bytes record) {
   ByteReader body(record, layouts_.order());
   const RecordHeader header = RecordHeader::read(body);
+  if (listener_ != nullptr) tell_listener(header, body);
   switch (header.type) {
     case PERF_RECORD_SAMPLE:
       return decode_sample(record, {});
@@ -49,6 +50,17 @@ void RecordDecoder::decode(Bytes record) {
     default:
       return;
   }
+}
+
+void RecordDecoder::tell_listener(const RecordHeader& header, ByteReader body) {
+  if (header.type == PERF_RECORD_LOST) listener_->on_loss();
+  if (header.type == kProgressRecord) listener_->on_progress(body.u64());
+  if (header.type != PERF_RECORD_SWITCH_CPU_WIDE) return;
+  const int32_t other = body.part(8).i32();
+  const int32_t own = body.part(8).i32();
+  const uint64_t time = body.u64();
+  const bool leaves = (header.misc & PERF_RECORD_MISC_SWITCH_OUT) != 0;
+  listener_->on_switch(time, body.u32(), leaves ? own : other, leaves ? other : own);
 }
 
 void RecordDecoder::decode_map(const RecordHeader& header, ByteReader body) {
@@ -172,6 +184,7 @@ void RecordDecoder::decode_sample(Bytes record, Bytes deferred_chain) {
     details_.encode(payload_);
     sample.payload = payload_.view();
   }
+  if (listener_ != nullptr) listener_->on_sample(sample);
   if (fields.read_values.empty() || (layout.read_format & PERF_FORMAT_ID) == 0) return sink_.on_sample(sample);
   deliver_group(fields.read_values, layout, sample);
 }

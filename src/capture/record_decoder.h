@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "capture/cpu_listener.h"
 #include "capture/record_layout.h"
 #include "capture/sample_fields.h"
 #include "model/details.h"
@@ -20,6 +21,9 @@ class RecordDecoder {
  public:
   RecordDecoder(const RecordLayouts& layouts, RawSink& sink) : layouts_(layouts), sink_(sink) {}
 
+  // Only for live records, whose layout is known.
+  void report_to(CpuListener& listener) { listener_ = &listener; }
+
   // Takes one whole record. Types that say nothing about samples or their code are passed over.
   void decode(Bytes record);
   // Takes a sample together with the addresses that were deferred from its callchain.
@@ -27,6 +31,7 @@ class RecordDecoder {
 
  private:
   void decode_map(const RecordHeader& header, ByteReader body);
+  void tell_listener(const RecordHeader& header, ByteReader body);
   void decode_kernel_symbol(ByteReader body);
   void split_callchain(Bytes callchain, bool in_kernel);
   void set_chains(const SampleFields& fields, const RecordLayout& layout, Bytes deferred_chain, RawSample& sample);
@@ -34,6 +39,7 @@ class RecordDecoder {
 
   const RecordLayouts& layouts_;
   RawSink& sink_;
+  CpuListener* listener_ = nullptr;
   std::map<std::pair<uint64_t, int32_t>, uint64_t> counts_;  // What each id, in each thread, read last.
   // Kept between samples, so that none allocates.
   std::vector<uint64_t> kernel_chain_;

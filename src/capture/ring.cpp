@@ -10,6 +10,8 @@ namespace {
 
 // More than all the fields before the stack take, with the longest kernel callchain that is asked for.
 constexpr size_t kLargestHead = 4096;
+// More than a switch record takes together with the record of a loss.
+constexpr size_t kSmallRecord = 256;
 
 void store_word(uint8_t* place, uint64_t value) { std::memcpy(place, &value, sizeof value); }
 
@@ -29,6 +31,7 @@ uint64_t Ring::time_at(uint64_t position) const {
 uint64_t Ring::refresh() {
   const uint64_t head = __atomic_load_n(&control_->data_head, __ATOMIC_ACQUIRE);
   for (; head_ < head; head_ += header_at(head_).size) latest_time_ = std::max(latest_time_, time_at(head_));
+  if (head_ - tail_ + kSmallRecord > data_.size()) overflow_ = head_;
   return latest_time_;
 }
 

@@ -37,6 +37,9 @@ class Ring {
   // Of the oldest record:
   RecordHeader header() const { return header_at(tail_); }
   uint64_t time() const { return time_at(tail_); }
+  // Whether the ring was full behind it, so that records may be missing there. The kernel says so only at its next
+  // write.
+  bool ends_at_overflow() const { return tail_ + header().size == overflow_; }
   // Copies it to `out`, which has room for header().size bytes. A sample has room for the whole stack window, and the
   // copy keeps only the part that the kernel filled.
   struct Copy {
@@ -60,6 +63,7 @@ class Ring {
   Bytes data_;
   uint64_t tail_;
   uint64_t head_ = tail_;
+  uint64_t overflow_ = 0;
   uint64_t latest_time_ = 0;
 };
 

@@ -10,9 +10,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "capture/cpu_listener.h"
 #include "capture/procfs.h"
 #include "capture/ring_merge.h"
 
@@ -31,6 +33,22 @@ AmdProcessor local_processor() {
   processor = {(signature >> 8 & 0xf) + (signature >> 20 & 0xff), (signature >> 4 & 0xf) | (signature >> 12 & 0xf0)};
 #endif
   return processor;
+}
+// The kernel takes a record's time a moment before it writes the record.
+constexpr uint64_t kLongestWrite = kMillisecond;
+
+// A record of Stipple's own. With PERF_RECORD_LOST for a type, it tells of a gap and counts no sample.
+struct Mark {
+  perf_event_header header;
+  std::array<uint64_t, 2> words;
+};
+
+void add_mark(RecordQueue& queue, uint32_t type, uint64_t word) {
+  const Mark mark{{type, 0, sizeof(Mark)}, {word}};
+  uint8_t* room = queue.reserve(sizeof mark);
+  if (room == nullptr) return;
+  std::memcpy(room, &mark, sizeof mark);
+  queue.commit(sizeof mark);
 }
 
 }  // namespace
@@ -164,18 +182,21 @@ bool Session::wait(int other, uint64_t timeout) {
 
 Session::Drained Session::drain(RecordQueue& queue) {
   Drained drained;
+  const uint64_t start = now();
   merge_rings(rings_, stopped_, [&](const Ring& ring) {
     const RecordHeader header = ring.header();
-    uint8_t* room = queue.reserve(header.size);
+    uint8_t* room = queue.reserve(header.size + sizeof(Mark));
     drained.queue_full = room == nullptr;
     if (drained.queue_full) return false;
     const auto [size, stack_end] = ring.copy(layouts_, room);
     if (!duplicates_ || duplicates_->keep({room, size}, layouts_)) queue.commit(size);
+    if (ring.ends_at_overflow()) add_mark(queue, PERF_RECORD_LOST, 0);
     // A thread's copies all end at the top of its stack, until one ends at an untouched page.
     uint64_t& known_end = stack_ends_[(stack_end * 0x9e3779b97f4a7c15) >> 54];
     if (std::exchange(known_end, stack_end) != stack_end || header.type == PERF_RECORD_MMAP2) drained.urgent = true;
     return true;
   });
+  if (!drained.queue_full && !stopped_) add_mark(queue, kProgressRecord, start - kLongestWrite);
   return drained;
 }
 

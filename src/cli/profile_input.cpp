@@ -23,15 +23,19 @@ void parse_time_range(const std::string& text, FilterOptions& filter) {
 
 }  // namespace
 
+void declare_reading(Flags& flags, ReadOptions& options) {
+  flags.group("For other tools' files");
+  flags.text("--sysroot", "DIR", options.sysroot, "A copy of the recorded machine's files");
+  flags.each("--debug-dir", "DIR", options.debug_directories, "Binaries and debug files, by build id or name");
+  flags.text("--kallsyms", "FILE", options.kallsyms, "A copy of the recorded machine's /proc/kallsyms");
+  flags.text("--cookies", "FILE", options.cookies, "The paths of an OProfile stream's cookies");
+  flags.text("--pmu-events", "DIR", options.pmu_events, "The event tables of the FreeBSD that wrote a log");
+  flags.each("--event-name", "CODE=NAME", options.event_names, "Names an event that a log only numbers");
+}
+
 void ProfileInput::declare_file(Flags& flags) {
   flags.positional("FILE", path_, fmt::format("The profile, or - for standard input (default: {})", kDefaultProfile));
-  flags.group("For other tools' files");
-  flags.text("--sysroot", "DIR", options_.sysroot, "A copy of the recorded machine's files");
-  flags.each("--debug-dir", "DIR", options_.debug_directories, "Binaries and debug files, by build id or name");
-  flags.text("--kallsyms", "FILE", options_.kallsyms, "A copy of the recorded machine's /proc/kallsyms");
-  flags.text("--cookies", "FILE", options_.cookies, "The paths of an OProfile stream's cookies");
-  flags.text("--pmu-events", "DIR", options_.pmu_events, "The event tables of the FreeBSD that wrote a log");
-  flags.each("--event-name", "CODE=NAME", options_.event_names, "Names an event that a log only numbers");
+  declare_reading(flags, options_);
 }
 
 void ProfileInput::declare_filters(Flags& flags) {
@@ -46,6 +50,7 @@ void ProfileInput::declare_filters(Flags& flags) {
   flags.each("--function", "NAME", filter_.functions, "Only stacks with this function");
   flags.text("--focus", "REGEX", filter_.focus, "Only stacks with a function that matches");
   flags.text("--ignore", "REGEX", filter_.ignore, "No stacks with a function that matches");
+  flags.flag("--no-idle", filter_.without_idle, "No samples of idle CPUs");
   flags.option("--time", "START,END", time, "Only these seconds from the start");
 }
 

@@ -12,6 +12,9 @@
 
 namespace stipple {
 
+// The flags for what other tools' files leave out.
+void declare_reading(Flags& flags, ReadOptions& options);
+
 // What all commands that take a profile share: the flags that choose the file and its samples, and reading it.
 class ProfileInput {
  public:

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -78,7 +79,11 @@ bool pass_on_signals(Signals& signals, const Command* command) {
 Plan plan_recording(const RecordOptions& options, const KernelSupport& support) {
   if (support.refusal != 0) throw Error("{}", support.explain_refusal());
   const Machine machine = Machine::local();
-  return plan_sampling(options.sampling, support.site(machine, watches_whole_cpus(options.target)));
+  Plan plan = plan_sampling(options.sampling, support.site(machine, watches_whole_cpus(options.target)));
+  // Switch records prove which of a timer's missing firings were idle.
+  const auto timer = std::ranges::find_if(plan.events, steady_period);
+  if (watches_whole_cpus(options.target) && timer != plan.events.end()) timer->attribute.context_switch = 1;
+  return plan;
 }
 
 Recorder::Recorder(RecordOptions options, Profile& profile)
@@ -123,24 +128,42 @@ Recorder::Stop Recorder::record(SampleSink& sink, const std::function<void()>& t
   profile_.origin.start_time = now();
   profile_.origin.start_date = now(CLOCK_REALTIME);
   session_->start();
+  TimerWatch watch(plan, whole_cpus(), profile_.origin.start_time, now(), *resolver, status_);
+  RecordDecoder decoder(session_->layouts(), *resolver);
+  decoder.report_to(watch);
   RecordQueue queue;
   const auto prepare = [&] {
     for (const int32_t pid : attachment_.running_processes) resolver->learn_process(pid);
     if (command_) command_->confirm_start();
     tick();
   };
-  ResolvingThread resolving(queue, session_->layouts(), *resolver, prepare, tick);
+  ResolvingThread resolving(queue, decoder, prepare, tick);
   make_thread_urgent();
   if (command_) command_->release();
 
   const Stop stop = drain_until_stopped(queue, [&] { return resolving.failed(); });
+  const uint64_t stop_time = now();
   session_->stop();
   const uint64_t end_time = now();
   while (session_->drain(queue).queue_full) queue.wait_for_room();
   resolving.finish();
+  watch.finish(stop_time);
   profile_.origin.end_time = end_time;
-  account(counter.total(), resolver->exits_seen());
+  account(counter.total(), resolver->exits_seen(), watch);
   return stop;
+}
+
+void Recorder::request_stop() {
+  // The signal only wakes the draining thread.
+  if (!stop_requested_.exchange(true)) kill(getpid(), SIGCHLD);
+}
+
+std::vector<int> Recorder::whole_cpus() const {
+  if (!watches_whole_cpus(options_.target)) return {};
+  std::vector<int> cpus = online_cpus();
+  const std::vector<int>& chosen = options_.target.cpus;
+  std::erase_if(cpus, [&](int cpu) { return !chosen.empty() && std::ranges::count(chosen, cpu) == 0; });
+  return cpus;
 }
 
 Recorder::Stop Recorder::drain_until_stopped(RecordQueue& queue, const std::function<bool()>& failed) {
@@ -148,7 +171,7 @@ Recorder::Stop Recorder::drain_until_stopped(RecordQueue& queue, const std::func
   const uint64_t deadline = options_.duration != 0 ? start + options_.duration : UINT64_MAX;
   uint64_t handed_over = start;
   uint64_t due = start + kFirstHandOver;
-  for (uint64_t time = start; time < deadline;) {
+  for (uint64_t time = start; time < deadline && !stop_requested_;) {
     if (session_->wait(signals_.descriptor(), std::min(due, deadline) - time)) {
       if (pass_on_signals(signals_, command_.get())) return Stop::kInterrupted;
       if (command_ && command_->ending()) return Stop::kTargetEnded;
@@ -166,13 +189,19 @@ Recorder::Stop Recorder::drain_until_stopped(RecordQueue& queue, const std::func
   return Stop::kTimeUp;
 }
 
-void Recorder::account(uint64_t sampled_time, uint64_t exits) {
+void Recorder::account(uint64_t sampled_time, uint64_t exits, const TimerWatch& watch) {
   Quality& quality = profile_.quality;
   const Session::Totals totals = session_->read_totals();
   quality[Counter::kLostRingFull] = std::max(quality[Counter::kLostRingFull], totals.lost);
 
   const size_t timer = first_timer(session_->plan());
-  if (timer == session_->plan().size() || watches_whole_cpus(options_.target)) return;
+  if (timer == session_->plan().size()) return;
+  if (watches_whole_cpus(options_.target)) {
+    const uint64_t period = steady_period(session_->plan()[timer]);
+    const uint64_t dropped_time = watch.dropped_time(reported_as(session_->plan(), timer));
+    if (period != 0) count_missed_time({sampled_time + dropped_time, sampled_time, period}, quality);
+    return;
+  }
   const perf_event_attr& attribute = session_->plan()[timer].attribute;
   Coverage coverage{.job_time = totals.counts[timer],
                     .sampled_time = sampled_time,

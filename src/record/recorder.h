@@ -4,6 +4,7 @@
 // resolves the records and feeds the sink.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -16,6 +17,7 @@
 #include "model/sample.h"
 #include "pmu/plan.h"
 #include "record/signals.h"
+#include "record/timer_watch.h"
 
 namespace stipple {
 
@@ -44,6 +46,11 @@ class Recorder {
   // times a second. If this throws, the command runs on.
   Stop record(SampleSink& sink, const std::function<void()>& tick);
 
+  // For the sink and for `tick`. The first ends the recording as if its time were up.
+  void request_stop();
+  const LiveStatus& status() const { return status_; }
+
+  int32_t command_pid() const { return command_ ? command_->pid() : kUnknownId; }
   bool has_command() const { return command_ != nullptr; }
   // Sends the command SIGTERM.
   void terminate_command();
@@ -53,7 +60,9 @@ class Recorder {
  private:
   void describe_run(const std::vector<std::string>& notes);
   Stop drain_until_stopped(RecordQueue& queue, const std::function<bool()>& failed);
-  void account(uint64_t sampled_time, uint64_t exits);
+  // Those that are sampled as a whole; none for a job.
+  std::vector<int> whole_cpus() const;
+  void account(uint64_t sampled_time, uint64_t exits, const TimerWatch& watch);
 
   RecordOptions options_;
   Profile& profile_;
@@ -63,6 +72,8 @@ class Recorder {
   // Before the session, so that the job's cgroup is removed after the events on it are closed.
   Attachment attachment_;
   std::optional<Session> session_;
+  LiveStatus status_;
+  std::atomic<bool> stop_requested_ = false;
 };
 
 }  // namespace stipple

@@ -13,10 +13,10 @@ void prefetch(Bytes upcoming) {
 
 }  // namespace
 
-ResolvingThread::ResolvingThread(RecordQueue& queue, const RecordLayouts& layouts, RawSink& sink,
-                                 std::function<void()> prepare, std::function<void()> after_batch)
+ResolvingThread::ResolvingThread(RecordQueue& queue, RecordDecoder& decoder, std::function<void()> prepare,
+                                 std::function<void()> after_batch)
     : queue_(queue),
-      decoder_(layouts, sink),
+      decoder_(decoder),
       prepare_(std::move(prepare)),
       after_batch_(std::move(after_batch)),
       thread_([this] { run(); }) {}

@@ -11,11 +11,11 @@
 namespace stipple {
 
 // The thread that takes records from the queue and decodes them, and so unwinds, names and writes them.
-// Until finish() returns it owns the sink and all that is behind it.
+// Until finish() returns it owns the decoder and all that is behind it.
 class ResolvingThread {
  public:
   // It calls `prepare` first, and `after_batch` after each batch, and after a hand-over that brought none.
-  ResolvingThread(RecordQueue& queue, const RecordLayouts& layouts, RawSink& sink, std::function<void()> prepare,
+  ResolvingThread(RecordQueue& queue, RecordDecoder& decoder, std::function<void()> prepare,
                   std::function<void()> after_batch);
   ResolvingThread(const ResolvingThread&) = delete;
   ResolvingThread& operator=(const ResolvingThread&) = delete;
@@ -29,7 +29,7 @@ class ResolvingThread {
   void run();
 
   RecordQueue& queue_;
-  RecordDecoder decoder_;
+  RecordDecoder& decoder_;
   std::function<void()> prepare_;
   std::function<void()> after_batch_;
   std::exception_ptr failure_;

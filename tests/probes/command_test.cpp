@@ -79,6 +79,14 @@ TEST(ProbeCommand, NoticesGoToStandardErrorAndOutputIsAppended) {
       "1\n2\n");
 }
 
+TEST(IdleTime, AReportCanHideIt) {
+  const Sandbox sandbox;
+  write_recording(sandbox);
+  EXPECT_THAT(sandbox.output("stipple report p.stipple"), HasSubstr("do_idle"));
+  EXPECT_THAT(sandbox.output("stipple report --no-idle p.stipple"),
+              AllOf(HasSubstr("2,494 samples"), Not(HasSubstr("do_idle"))));
+}
+
 TEST(ProbeCommand, WrongCallsAreRefusedByName) {
   const Sandbox sandbox;
   const std::vector<std::tuple<std::string, int, std::string>> cases{

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "cli/command.h"
 #include "cli/probe/request.h"
+#include "cli/profile_input.h"
 
 namespace stipple {
 namespace {
@@ -21,9 +22,7 @@ int run_probe(Arguments arguments) {
   flags.group("Over a recording");
   flags.text("-i,--input", "FILE", request.input, "A profile in any format, or - for standard input");
   flags.text("--event", "NAME", request.event, "The event that profile probes follow (default: its timer)");
-  flags.text("--sysroot", "DIR", request.reading.sysroot, "A copy of the recorded machine's files");
-  flags.each("--debug-dir", "DIR", request.reading.debug_directories, "Binaries and debug files, by build id or name");
-  flags.text("--kallsyms", "FILE", request.reading.kallsyms, "A copy of the recorded machine's /proc/kallsyms");
+  declare_reading(flags, request.reading);
   flags.command(request.arguments);
   for (const char* live : {"-c", "-p", "-a"}) flags.exclude("-i", live);
   flags.exclude("-p", "-a");

@@ -1,7 +1,6 @@
 #include "cli/probe/live.h"
 
 #include <poll.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -23,7 +22,6 @@ using probes::Schedule;
 // Samples come about this often if a tick looks at them, so that what it sees is recent.
 constexpr uint64_t kFineInterval = 10 * kMillisecond;
 constexpr uint64_t kPatience = kSecond;
-constexpr uint64_t kLongestDelivery = 600 * kMillisecond;
 
 // On whole CPUs each interval has a timer, and so a grid, of its own. A job has one, which the slower probes follow.
 std::vector<Schedule::Source> needed_timers(const Program& program, bool whole_cpus) {
@@ -83,26 +81,52 @@ bool follow_clock(Schedule& schedule, probes::Engine& engine, Signals& signals) 
   return false;
 }
 
+// Passes a recorder's samples and progress to a schedule, until the script exits.
 class LiveFeed final : public SampleSink {
  public:
-  explicit LiveFeed(Schedule& schedule) : schedule_(schedule) {}
-  void add(const Sample& sample) override { schedule_.add(sample); }
+  LiveFeed(Recorder& recorder, Schedule& schedule) : recorder_(recorder), schedule_(schedule) {}
+
+  void add(const Sample& sample) override {
+    if (schedule_.has_exited()) return;
+    schedule_.add(sample, recorder_.status().ip.value, recorder_.status().lateness);
+    note_progress();
+  }
+  void advance() {
+    if (schedule_.has_exited()) return;
+    schedule_.advance(recorder_.status().complete_until);
+    note_progress();
+  }
+  // Those from before the exit: the recording goes on a little longer.
+  uint64_t timer_drops() const { return timer_drops_; }
 
  private:
+  void note_progress() {
+    timer_drops_ = recorder_.status().timer_drops;
+    if (schedule_.has_exited()) recorder_.request_stop();
+  }
+
+  Recorder& recorder_;
   Schedule& schedule_;
+  uint64_t timer_drops_ = 0;
 };
 
 // Returns whether a signal ended it.
-bool follow_samples(Recorder& recorder, Schedule& schedule, const Profile& profile, probes::Engine& engine) {
-  LiveFeed feed(schedule);
-  bool stopping = false;
+bool follow_samples(Recorder& recorder, Schedule& schedule, const Profile& profile, probes::Engine& engine,
+                    const probes::Surroundings& surroundings) {
+  LiveFeed feed(recorder, schedule);
   const Recorder::Stop stop = recorder.record(feed, [&] {
-    schedule.advance(now() - kLongestDelivery);
+    feed.advance();
     engine.flush();
-    if (schedule.has_exited() && !std::exchange(stopping, true)) kill(getpid(), SIGTERM);
   });
-  schedule.advance(profile.origin.end_time);
-  return stop == Recorder::Stop::kInterrupted && !stopping;
+  feed.advance();
+  // Samples that the kernel lost leave gaps as well, and they are reported with their own cause.
+  const uint64_t drops = feed.timer_drops() - std::min(feed.timer_drops(), profile.quality.total(Shortfall::kLost));
+  if (drops != 0) {
+    surroundings.warn(
+        fmt::format("{} as a timer did not fire and its CPU was not proven idle; a hypervisor may have held it back",
+                    count_of(drops, "drop")));
+  }
+  return stop == Recorder::Stop::kInterrupted;
 }
 
 // Returns whether a signal ended it.
@@ -114,15 +138,12 @@ bool watch(const Target& target, const std::vector<Schedule::Source>& timers, Sc
   }
   if (timers.empty()) options.sampling = {.events = {"cpu-clock"}, .frequency = 1};
   Recorder recorder(std::move(options), profile);
-  surroundings.target =
-      !target.processes.empty()
-          ? target.processes.front()
-          : parse_number<int32_t>(trim(read_file("/proc/thread-self/children").value_or(""))).value_or(kUnknownId);
+  surroundings.target = target.processes.empty() ? recorder.command_pid() : target.processes.front();
   begin(schedule, timers, profile, engine);
   if (schedule.has_exited()) return false;
   bool interrupted = false;
   try {
-    interrupted = follow_samples(recorder, schedule, profile, engine);
+    interrupted = follow_samples(recorder, schedule, profile, engine, surroundings);
   } catch (const Error&) {
     recorder.terminate_command();
     throw;
@@ -164,6 +185,8 @@ void run_live(Target target, const Program& program, Profile& profile, probes::E
   }
   // Samples that no probe asked for are not worth a warning.
   if (timers.empty()) profile.quality = {};
+  // On whole CPUs the time that was missed has been told as drops.
+  if (target.all_cpus) profile.quality[Counter::kJobCpuTime] = 0;
   if (interrupted) engine.leave_line();
   schedule.end();
 }
