@@ -54,7 +54,7 @@ EventId GivenStacks::event(std::string_view name, std::string_view unit) {
 }
 
 FrameId GivenStacks::frame(const GivenFrame& given) {
-  for (const Marker marker : {Marker::kTruncated, Marker::kExec, Marker::kExit}) {
+  for (const Marker marker : {Marker::kTruncated, Marker::kExec, Marker::kExit, Marker::kWaiting}) {
     if (given.name == marker_name(marker)) return profile_.intern(marker);
   }
   Function function{.module = given.module,

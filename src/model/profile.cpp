@@ -103,6 +103,8 @@ std::string_view marker_name(Marker marker) {
       return "[exec]";
     case Marker::kExit:
       return "[exit]";
+    case Marker::kWaiting:
+      return "[waiting, stack unknown]";
     case Marker::kTruncated:
       break;
   }

@@ -82,12 +82,13 @@ struct Stack {
 
 constexpr int32_t kUnknownId = -1;
 
-// A thread under one name. It gets a new row when it is renamed or calls exec.
+// A thread under one name. It gets a new row when it is renamed, calls exec or moves to another cgroup.
 struct Thread {
   int32_t pid = kUnknownId;
   int32_t tid = kUnknownId;
   std::string name;  // Empty where the source does not say.
   std::string process_name;
+  std::string cgroup;  // Its path, as in "/system.slice/cron.service"; empty where the source does not say.
 
   bool operator==(const Thread&) const = default;
 };
@@ -98,6 +99,8 @@ struct Event {
   uint64_t frequency = 0;  // The samples a second that were asked for, or 0.
 
   static constexpr std::string_view kNanoseconds = "nanoseconds";
+  // The name of the event whose periods are the nanoseconds that threads spent off the CPUs.
+  static constexpr std::string_view kWaiting = "waiting";
   bool is_time() const { return unit == kNanoseconds; }
   bool operator==(const Event&) const = default;
 };
@@ -107,6 +110,7 @@ enum class Marker : uint8_t {
   kTruncated,  // The outer frames are missing.
   kExec,       // Inside execve, after the old stack was discarded.
   kExit,       // Inside exit, after the stack was discarded.
+  kWaiting,    // Off the CPUs, at a place that could not be read.
 };
 std::string_view marker_name(Marker marker);
 

@@ -72,6 +72,10 @@ constexpr auto kCounters = std::to_array<CounterInfo>({
     {kJobCpuTime, kNone, "job_cpu_time"},
     {kDamagedParts, kNone, "damaged_parts"},
     {kStackWindow, kNone, "stack_window"},
+    {kWaitingTime, kNone, "waiting_time"},
+    {kWaitingWithoutStack, kNone, "waiting_without_stack"},
+    {kStops, kNone, "stops"},
+    {kStoppedTime, kNone, "stopped_time"},
 });
 static_assert(kCounters.size() == static_cast<size_t>(kCount));
 

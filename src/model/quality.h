@@ -49,6 +49,10 @@ enum class Counter : uint8_t {
   kJobCpuTime,
   kDamagedParts,
   kStackWindow,
+  kWaitingTime,
+  kWaitingWithoutStack,
+  kStops,
+  kStoppedTime,
 
   kCount,
 };

@@ -46,9 +46,9 @@ void apply_ibs_rules(Candidate& candidate, const Pmu& ibs, const Planning& plann
   }
   if (attribute.exclude_user || attribute.exclude_kernel || attribute.exclude_hv) {
     if (!ibs.has_term("swfilt")) {
-      candidate.refuse(
-          fmt::format("before Linux 6.14, IBS cannot leave out kernel or user code{}",
-                      planning.site.limits.may_sample_kernel ? "" : std::string(", so it ") + kNeedsKernelPermission));
+      constexpr const char* kNoFilter = "before Linux 6.14, IBS cannot leave out kernel or user code";
+      if (planning.site.limits.may_sample_kernel) candidate.refuse(kNoFilter);
+      candidate.refuse(fmt::format("{}, so it {}", kNoFilter, kNeedsKernelPermission));
     }
     ibs.set_term(attribute, "swfilt", 1);
   }

@@ -65,6 +65,7 @@ class Columns {
   explicit Columns(Bytes contents) : reader_(contents), rows_(reader_.varint()) {}
 
   uint64_t rows() const { return rows_; }
+  bool has_more() const { return !reader_.empty(); }
   template <size_t kCount>
   std::array<ByteReader, kCount> take() {
     std::array<ByteReader, kCount> columns;

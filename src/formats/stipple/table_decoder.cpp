@@ -20,10 +20,13 @@ void TableDecoder::read_events(Columns columns) {
 
 void TableDecoder::read_threads(Columns columns) {
   auto [pids, tids, names, process_names] = columns.take<4>();
+  const bool has_cgroups = columns.has_more();
+  ByteReader cgroups = has_cgroups ? columns.take<1>()[0] : ByteReader();
   for (uint64_t i = 0; i < columns.rows(); ++i) {
     const uint64_t pid = uint64_t(profile_.threads().empty() ? 0 : profile_.threads().back().pid) + pids.zigzag();
     profile_.append(Thread{static_cast<int32_t>(pid), static_cast<int32_t>(pid + tids.zigzag()),
-                           std::string(names.string()), std::string(process_names.string())});
+                           std::string(names.string()), std::string(process_names.string()),
+                           std::string(has_cgroups ? cgroups.string() : "")});
   }
 }
 

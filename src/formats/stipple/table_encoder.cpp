@@ -36,12 +36,13 @@ void TableEncoder::write_new_rows() {
     columns[1].string(event.unit);
     columns[2].varint(event.frequency);
   });
-  write_table<4>(BlockKind::kThreads, profile_.threads(), threads_, [&](const Thread& thread, auto& columns) {
+  write_table<5>(BlockKind::kThreads, profile_.threads(), threads_, [&](const Thread& thread, auto& columns) {
     const int64_t previous = threads_ == 0 ? 0 : profile_.threads()[threads_ - 1].pid;
     columns[0].zigzag(thread.pid - previous);
     columns[1].zigzag(int64_t{thread.tid} - thread.pid);
     columns[2].string(thread.name);
     columns[3].string(thread.process_name);
+    columns[4].string(thread.cgroup);
   });
   write_table<3>(BlockKind::kModules, profile_.modules(), modules_, [](const Module& module, auto& columns) {
     columns[0].varint(static_cast<uint8_t>(module.kind));
