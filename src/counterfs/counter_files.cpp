@@ -20,11 +20,11 @@ CounterFiles::CounterFiles(const Hardware& hardware, MountOptions options, Sampl
       sampler_(sampler),
       settings_(options_.forces_timer ? Hardware() : hardware, options_.reports_timer, tree_,
                 [this] { return running_; }) {
-  add_controls(hardware.can_unwind);
+  add_controls();
   add_statistics();
 }
 
-void CounterFiles::add_controls(bool can_unwind) {
+void CounterFiles::add_controls() {
   const auto enable = [this](uint64_t wanted) {
     if (wanted != 0) return running_ ? 0 : start();
     stop();
@@ -48,9 +48,7 @@ void CounterFiles::add_controls(bool can_unwind) {
   settings_.add_plain("buffer_size", buffer_size_);
   settings_.add_plain("buffer_watershed", watershed_);
   settings_.add_plain("cpu_buffer_size", cpu_buffer_size_);
-  if (can_unwind) return settings_.add_plain("backtrace_depth", backtrace_depth_);
-  tree_.add_number(
-      "backtrace_depth", [this] { return backtrace_depth_; }, [](uint64_t /*depth*/) { return EINVAL; });
+  settings_.add_plain("backtrace_depth", backtrace_depth_);
 }
 
 void CounterFiles::add_statistics() {

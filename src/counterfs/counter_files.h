@@ -49,7 +49,7 @@ class CounterFiles final : private Listener {
   std::optional<std::vector<uint64_t>> take_buffer();
 
  private:
-  void add_controls(bool can_unwind);
+  void add_controls();
   void add_statistics();
   int start();
   void stop();

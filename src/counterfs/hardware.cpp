@@ -37,10 +37,10 @@ Hardware s390(const Machine& machine, std::string_view sysinfo) {
     if (!interval || machine.pmu("cpum_sf") == nullptr || take_word(line) != "Type:") continue;
     for (const auto& [types, name] : kS390Models) {
       if (std::ranges::count(types, trim(line)) == 0) continue;
-      return {Hardware::Driver::kS390, "s390/" + std::string(name), 1, false, false, false, *interval};
+      return {Hardware::Driver::kS390, "s390/" + std::string(name), 1, false, false, *interval};
     }
   }
-  return {.can_unwind = false};
+  return {};
 }
 
 }  // namespace
@@ -55,11 +55,7 @@ Hardware Hardware::of(const Machine& machine, std::string_view sysinfo) {
   }
   if (!cores.front()->has_term("umask")) return {Driver::kRawEvents, "arm/armv8-pmuv3", kOtherCounters};
   const Pmu* ops = machine.pmu("ibs_op");
-  return {Driver::kAmd,
-          "x86-64/generic",
-          kOtherCounters,
-          true,
-          ops != nullptr && machine.pmu("ibs_fetch") != nullptr,
+  return {Driver::kAmd, "x86-64/generic", kOtherCounters, ops != nullptr && machine.pmu("ibs_fetch") != nullptr,
           ops != nullptr && ops->has_term("cnt_ctl")};
 }
 

@@ -21,7 +21,6 @@ struct Hardware {
   Driver driver = Driver::kTimer;
   std::string cpu_type = "timer";
   size_t counters = 0;
-  bool can_unwind = true;
   bool has_ibs = false;
   bool ibs_counts_ops = false;
   IntervalLimits interval;

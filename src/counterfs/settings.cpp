@@ -139,8 +139,9 @@ std::vector<Selection> Settings::select() {
   const auto add = [&](IbsSettings& ibs, const char* pmu, const char* variant) {
     if (ibs.enable == 0) return;
     ibs.max_count = std::min(ibs.max_count / 16 * 16, kLargestIbsCount);
-    selected.push_back(
-        {fmt::format("{0}/name={0},period={1}{2}/", pmu, ibs.max_count, ibs.variant != 0 ? variant : "")});
+    // The planner raises a period that is too short, and says so.
+    const uint64_t period = std::max<uint64_t>(ibs.max_count, 1);
+    selected.push_back({fmt::format("{0}/name={0},period={1}{2}/", pmu, period, ibs.variant != 0 ? variant : "")});
   };
   add(ibs_fetch_, "ibs_fetch", ",rand_en=1");
   add(ibs_op_, "ibs_op", ",cnt_ctl=1");

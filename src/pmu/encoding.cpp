@@ -45,8 +45,9 @@ void set_terms(const std::vector<Term>& terms, const std::vector<Term>& given, E
     const auto supplies = [&](const Term& other) { return same_name(other.name, term.name); };
     if (term.value == "?" && std::ranges::any_of(given, supplies)) continue;
     const auto value = parse_event_number(term.value.value_or("1"));
+    // An unknown term is named as such, whatever its value.
+    encoding.pmu->set_term(encoding.attribute, term.name, value.value_or(0));
     if (!value) throw UsageError("the term {} needs a number, as in {}=0x1f", term.name, term.name);
-    encoding.pmu->set_term(encoding.attribute, term.name, *value);
   }
 }
 
@@ -143,18 +144,26 @@ std::vector<Encoding> encode_vendor_name(const EventSpec& spec, const std::strin
 
 [[noreturn]] void fail_on_name(const std::string& name, const Machine& machine) {
   const std::string first = name.substr(0, name.find(':'));
-  if (first != name && find_generic_event(first)) {
-    throw UsageError("'{}' is not made of the modifiers u, k, h, p, P, G, H, I and D", name.substr(first.size() + 1));
-  }
+  if (first != name && find_generic_event(first)) refuse_modifiers(name.substr(first.size() + 1));
   if (same_name(name, "mem-loads") || same_name(name, "mem-stores")) {
     throw Unavailable(name, "this machine has no Intel PEBS event of that name; --mem picks what it has");
   }
   const std::string nearest = nearest_events(name, machine);
   if (!nearest.empty()) throw UsageError("there is no event '{}'{}", name, nearest);
-  if (machine.cores().empty())
-    throw UsageError("there is no event '{}', and {}; see 'stipple list'", name, kNoCounters);
-  throw UsageError("there is no event '{}'; 'stipple list' shows them all{}", name,
-                   has_vendor_events() ? "" : ", and vendors' names need libpfm4, which is not installed");
+  const bool may_be_other_kind = first != name || name == "mem";
+  const std::string missing = why_events_are_missing(machine);
+  throw UsageError("there is no event '{}' in 'stipple list'{}{}{}", name, missing.empty() ? "" : "; ", missing,
+                   may_be_other_kind ? "; tracepoints and breakpoints are not supported" : "");
+}
+
+// OProfile's name for the sampling facility of an s390.
+std::vector<Encoding> encode_hwsampling(const EventSpec& spec, const Machine& machine) {
+  const Pmu* facility = machine.pmu("cpum_sf");
+  if (facility == nullptr) throw Unavailable(spec.label, "this machine has no s390 sampling facility");
+  if (spec.has_unit_mask() || !spec.terms.empty()) throw UsageError("HWSAMPLING takes no unit mask and no terms");
+  Encoding encoding = encode_terms(*facility, {{"SF_CYCLES_BASIC"}}, machine);
+  encoding.name = "HWSAMPLING";
+  return {encoding};
 }
 
 // OProfile's unit masks for the two cache events are part of the generic event.
@@ -183,6 +192,7 @@ std::vector<Encoding> encode_name(const EventSpec& spec, const std::string& name
     return encodings;
   }
   const std::string plain = plain_spelling(name);
+  if (plain == "hwsampling") return encode_hwsampling(spec, machine);
   if (plain.starts_with("ibs-op") || plain.starts_with("ibs-fetch")) return encode_ibs_name(spec, plain, machine);
   if (!spec.has_unit_mask()) encodings = encode_own_name(name, spec.terms, machine);
   if (encodings.empty()) encodings = encode_vendor_name(spec, name, machine);
@@ -195,6 +205,12 @@ std::vector<Encoding> encode_name(const EventSpec& spec, const std::string& name
 Processor processor_of(const Machine& machine) {
   const std::vector<const Pmu*> cores = machine.cores();
   return {machine.is_local(), cores.empty() ? "" : cores.front()->capability("pmu_name").value_or("")};
+}
+
+std::string why_events_are_missing(const Machine& machine) {
+  if (machine.cores().empty()) return kNoCounters;
+  if (!has_vendor_events()) return "vendors' names need libpfm4, which is not installed";
+  return list_vendor_events(processor_of(machine)).empty() ? "libpfm4 has no vendor's names for this processor" : "";
 }
 
 std::vector<Encoding> encode_event(const EventSpec& spec, const Machine& machine) {

@@ -35,4 +35,7 @@ std::vector<Encoding> encode_event(const EventSpec& spec, const Machine& machine
 
 Processor processor_of(const Machine& machine);
 
+// Why the machine lacks hardware events or their makers' names. Empty if it has both.
+std::string why_events_are_missing(const Machine& machine);
+
 }  // namespace stipple

@@ -38,9 +38,7 @@ bool is_modifiers(std::string_view text) { return !text.empty() && text.find_fir
 void add_modifiers(std::string_view letters, Modifiers& modifiers) {
   if (letters.starts_with(':')) letters.remove_prefix(1);
   if (letters.empty()) return;
-  if (!is_modifiers(letters)) {
-    throw UsageError("'{}' is not made of the modifiers u, k, h, p, P, G, H, I and D", letters);
-  }
+  if (!is_modifiers(letters)) refuse_modifiers(letters);
   const auto has = [&](std::string_view any) { return letters.find_first_of(any) != kNone; };
   modifiers.user |= has("uU");
   modifiers.kernel |= has("kK");
@@ -131,6 +129,14 @@ EventGroup parse_group(std::string_view text) {
 }
 
 }  // namespace
+
+void refuse_modifiers(std::string_view letters) {
+  const size_t odd = letters.find_first_not_of(kModifierLetters);
+  if (odd != kNone && letters.find_first_not_of(std::string(kModifierLetters) + "SWebR") == kNone) {
+    throw UsageError("perf's modifier {} is not supported", letters[odd]);
+  }
+  throw UsageError("'{}' is not made of the modifiers u, k, h, p, P, G, H, I and D", letters);
+}
 
 std::optional<uint64_t> parse_event_number(std::string_view text) {
   const bool hexadecimal = text.starts_with("0x") || text.starts_with("0X");

@@ -54,4 +54,7 @@ using EventGroup = std::vector<EventSpec>;
 std::vector<EventGroup> parse_events(std::string_view text);
 std::vector<Term> parse_terms(std::string_view text);
 
+// Throws the UsageError for what stands in the place of modifiers and is none.
+[[noreturn]] void refuse_modifiers(std::string_view letters);
+
 }  // namespace stipple

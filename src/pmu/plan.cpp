@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/clock.h"
 #include "pmu/group_planner.h"
@@ -12,6 +13,25 @@ namespace {
 
 // As in perf. Nearly every load takes a few cycles, and samples of those would crowd out the slow ones.
 constexpr uint64_t kDefaultLoadLatency = 30;
+
+// Events that do not fit on their unit together all open, and then miss part of the time with no record to tell of it.
+void note_turns(const Site& site, Plan& plan) {
+  std::map<std::pair<Backend, std::string>, std::vector<PlannedEvent>> units;
+  for (PlannedEvent event : plan.events) {
+    if (event.backend == Backend::kSoftware) continue;
+    event.attribute.pinned = 0;
+    const bool has_counters = event.backend < Backend::kIbsOp;
+    units[has_counters ? std::pair(Backend::kCounter, event.pmu) : std::pair(event.backend, "")].push_back(event);
+  }
+  for (const auto& [unit, events] : units) {
+    if (reported_events(events).size() < 2) continue;
+    if (unit.first == Backend::kCounter && (!site.trial || site.trial(events) == 0)) continue;
+    plan.notes.emplace_back(
+        "These events do not fit on the hardware at once and take turns, so each misses part of the time: shares "
+        "hold for steady work, but totals are too low.");
+    return;
+  }
+}
 
 Plan plan_named(const std::vector<std::string>& events, const SamplingRequest& request, const Site& site,
                 Purpose purpose = Purpose::kSample) {
@@ -40,8 +60,7 @@ Plan plan_cycles(const SamplingRequest& request, const Site& site) {
                        : all_are(Backend::kIbsOp)  ? "precise cycles (AMD IBS), the best source there is"
                        : all_are(Backend::kCpumSf) ? "cycles (the s390 sampling facility)"
                                                    : "cycles";
-  const size_t kinds = plan.events.size();
-  const std::string where = kinds > 1 ? fmt::format(", on all {} kinds of core, weighted by period", kinds) : "";
+  const char* where = plan.events.size() > 1 ? ", on every kind of core, weighted by period" : "";
   return with_first_note(std::move(plan), fmt::format("Sampled with {}{}.", source, where));
 }
 
@@ -165,6 +184,7 @@ Plan plan_sampling(const SamplingRequest& request, const Site& site) {
   if (!request.events.empty()) {
     Plan plan = plan_named(request.events, request, site);
     if (reported_events(plan.events).empty()) throw UsageError("mem-loads-aux is only a leader for mem-loads");
+    note_turns(site, plan);
     return plan;
   }
   if (request.memory && request.transactions) throw UsageError("--mem and --transaction together need -e");

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "analysis/verdict.h"
 #include "base/text.h"
 #include "ui/hardware_report.h"
+#include "ui/verdict_json.h"
 
 namespace stipple {
 namespace {
@@ -21,11 +21,10 @@ Json id_or_null(int32_t id) { return id == kUnknownId ? Json() : Json(id); }
 
 void print(const HardwarePage& page, std::string_view view, const Json& body) {
   const Summary& summary = page.summary;
-  const Verdict verdict = judge(summary.profile.quality, summary.totals.samples());
   Json json{{"format", summary.format},
             {"samples", summary.totals.samples()},
             {"lost", summary.profile.quality.total(Shortfall::kLost)},
-            {"verdict", {{"grade", grade_name(verdict.grade)}, {"notes", verdict.notes}}},
+            {"verdict", verdict_json(summary)},
             {"view", view}};
   json.update(body);
   page.output.print("{}\n", dump(json, 2));

@@ -67,5 +67,15 @@ TEST_F(Mounted, AFailedStartIsExplained) {
   EXPECT_THAT(sandbox.read("log"), HasSubstr("cannot enable: cannot run no-such-program"));
 }
 
+TEST(Mount, WhatItWouldHideIsRefused) {
+  const Sandbox sandbox;
+  sandbox.output("mkdir fs; ln -s fs link");
+  for (const std::string flags : {"-o fs/out -- true", "-o $PWD/link/out -- true", "-o out -- ./fs/program"}) {
+    const Outcome outcome = sandbox.run("timeout 20 stipple counterfs fs/ " + flags);
+    EXPECT_EQ(outcome.status, 2) << flags;
+    EXPECT_THAT(outcome.err, HasSubstr("the mount on fs/ would hide"));
+  }
+}
+
 }  // namespace
 }  // namespace stipple::test

@@ -136,6 +136,8 @@ TEST(CounterRules, AmdHasWideEventsAndIbs) {
   EXPECT_EQ(files.read("ibs_fetch/max_count"), "100000\n");
   EXPECT_EQ(files.plan[2].attribute.sample_period, 0xffff0);
   EXPECT_EQ(files.plan[2].attribute.config, 1 << 19);
+  files.set({{"enable", "0"}, {"ibs_op/max_count", "3"}, {"enable", "1"}});
+  EXPECT_EQ(files.plan.at(2).attribute.sample_period, 0x90);
 }
 
 TEST(CounterRules, ArmTakesARawEventAndIgnoresTheModes) {
@@ -156,8 +158,8 @@ TEST(CounterRules, AnS390HasOneSampler) {
   EXPECT_EQ(files.read("0/count"), "4127518\n");
   files.set({{"0/count", "1"}});
   EXPECT_EQ(files.read("0/count"), fmt::format("{}\n", files.fake.machine.interval_limits()->shortest));
-  for (const char* path : {"0/event", "0/unit_mask", "backtrace_depth"})
-    EXPECT_EQ(files.write(path, "1"), EINVAL) << path;
+  for (const char* path : {"0/event", "0/unit_mask"}) EXPECT_EQ(files.write(path, "1"), EINVAL) << path;
+  EXPECT_EQ(files.write("backtrace_depth", "8"), 0);
 
   files.set({{"0/count", "2000000"}, {"0/kernel", "0"}, {"0/event", "0"}, {"enable", "1"}});
   EXPECT_EQ(files.plan.at(0).event.name, "HWSAMPLING");

@@ -64,6 +64,8 @@ TEST_F(Decode, PebsRecordsInEveryFormOfFile) {
 TEST_F(Decode, AnAddressThatAListingLacksIsAbsent) {
   box.write("registers.txt", "IbsOpData3: 0xc60002\r\n");
   EXPECT_EQ(query("decode ibs --registers registers.txt", ".ip, .data_address, .op.access.width"), "null\nnull\n4\n");
+  EXPECT_THAT(box.run("stipple decode ibs --registers registers.txt").err, HasSubstr("--capabilities 0xbff for Zen 4"));
+  EXPECT_EQ(box.run("stipple decode ibs --registers --capabilities 0x3ff registers.txt").err, "");
 }
 
 TEST_F(Decode, WrongCallsAndWrongFilesAreNamed) {

@@ -111,6 +111,17 @@ TEST_F(Sharing, FalseIsToldFromTrue) {
               HasSubstr("No cache line was seen to be contended"));
 }
 
+TEST_F(Report, EveryViewHasTheWholeVerdict) {
+  generate("ibs");
+  generate("aborts");
+  const std::string verdict = query("report ibs.data", ".verdict");
+  EXPECT_THAT(verdict, HasSubstr("too few for exact shares"));
+  for (const std::string view : {"mem", "c2c", "report --branches"}) {
+    EXPECT_EQ(query(view + " ibs.data", ".verdict"), verdict) << view;
+  }
+  EXPECT_EQ(query("report --transactions aborts.data", ".verdict"), query("report aborts.data", ".verdict"));
+}
+
 TEST_F(Report, TransactionsByCauseAgreeWithPerf) {
   generate("aborts");
   EXPECT_EQ(query("report --transactions aborts.data",

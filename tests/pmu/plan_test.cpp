@@ -68,7 +68,7 @@ TEST(BestSource, IsFoundOnEachMachineAndToldOf) {
   expect(Model::kS390, "cycles 4:0xb0000\n", "gives no stacks");
   expect(Model::kS390Guest, "cpu-clock 1:0x0\n", "has no sampling facility");
   expect(Model::kArm, "cycles 0:0x0 @0-3\n", "armv8_pmuv3_0 cannot sample it precisely");
-  expect(Model::kArmBigLittle, "cycles 0:0x0 @0-3\ncycles 0:0x0 @4-5\n", "all 2 kinds of core");
+  expect(Model::kArmBigLittle, "cycles 0:0x0 @0-3\ncycles 0:0x0 @4-5\n", "every kind of core");
   expect(Model::kNoPmu, "cpu-clock 1:0x0\n", "the timer (cpu-clock), as this machine has no hardware counters");
 }
 
@@ -143,6 +143,12 @@ TEST(Syntax, SaysWhatIsWrong) {
            {"", "has no name"},
            {"cycles:pppp", "more precision than ppp"},
            {"cycles:x", "not made of the modifiers"},
+           {"cycles:Su", "perf's modifier S is not supported"},
+           {"{cycles,cs}:W", "perf's modifier W is not supported"},
+           {"cpu/event=1,call-graph=no/", "has no term or event 'call-graph'"},
+           {"sched:sched_switch", "tracepoints and breakpoints are not supported"},
+           {"mem:0x1000", "tracepoints and breakpoints are not supported"},
+           {"HWSAMPLING:4127518", "has no s390 sampling facility"},
            {"cycles:100x", "is not name:count"},
            {"cycles:1000:0:0:0", "leaves out both"},
            {"cycles,CYCLES", "named twice"},
@@ -150,6 +156,20 @@ TEST(Syntax, SaysWhatIsWrong) {
            {"{r1,r2,r3,r4,r5,r6,r7,r8,r9}", "r9: it does not fit on the counters"}}) {
     EXPECT_THAT(refusal(intel, {{text}}), HasSubstr(expected)) << text;
   }
+}
+
+TEST(Syntax, SaysWhenTheVendorsNamesAreNotKnown) {
+  EXPECT_THAT(refusal(Model::kZen3, {{"ls_dispatch.ld_dispatch"}}), HasSubstr("no vendor's names for this processor"));
+  EXPECT_THAT(refusal(Model::kHaswell, {{"ls_dispatch.ld_dispatch"}}), Not(HasSubstr("libpfm4")));
+}
+
+TEST(NamedEvent, ThoseThatMustTakeTurnsAreToldOf) {
+  const auto turns = HasSubstr("take turns");
+  EXPECT_THAT(notes(plan_on(Model::kHaswell, {{"r1,r2,r3,r4,r5,r6,r7,r8,r9"}})), turns);
+  EXPECT_THAT(notes(plan_on(Model::kZen3, {{"cycles:pp,ibs_op"}})), turns);
+  EXPECT_THAT(notes(plan_on(Model::kS390, {{"cycles:u,cycles:k"}})), turns);
+  EXPECT_THAT(notes(plan_on(Model::kZen3, {{"cycles,ibs_op,ibs_fetch,cpu-clock,faults"}})), Not(turns));
+  EXPECT_THAT(notes(plan_on(Model::kAlderLake, {{"r1,r2:D,r3,r4,mem-loads"}})), Not(turns));
 }
 
 TEST(Hybrid, OpensEveryKindOfCoreAsOneEvent) {
@@ -262,6 +282,7 @@ TEST(S390, HoldsTheIntervalToTheMachinesLimits) {
   EXPECT_EQ(slow.events[0].event.frequency, 0);
   EXPECT_THAT(notes(slow), HasSubstr("170,650,536 cycles, not 520,800,000"));
   EXPECT_EQ(rows(plan_on(fake, {{"CPU_CYCLES:4127518:0:1:0"}})), "cycles:k 4:0xb0000 period=4127518 kernel\n");
+  EXPECT_EQ(rows(plan_on(fake, {{"hwsampling:4127518:0:0:1"}})), "HWSAMPLING:u 4:0xb0000 period=4127518 user\n");
   EXPECT_EQ(rows(plan_on(fake, {{"sf_cycles_basic:u"}})), "SF_CYCLES_BASIC:u 4:0xb0000 user\n");
 }
 

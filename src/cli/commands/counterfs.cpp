@@ -1,5 +1,8 @@
 #include <sys/stat.h>
 
+#include <algorithm>
+#include <filesystem>
+
 #include "analysis/totals.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -60,6 +63,19 @@ void record(const RecordOptions& options, const std::string& path, const Recorde
   recorder.wait_for_command();
 }
 
+// The server waits for each recorder to start, so a recorder that opened a file of the mount would wait for ever.
+void refuse_inside(const std::string& directory, const std::string& path) {
+  namespace files = std::filesystem;
+  std::error_code unreachable;
+  const files::path top = files::canonical(directory, unreachable);
+  const auto is_inside = [&](const files::path& place) {
+    return !top.empty() && std::ranges::mismatch(top, files::weakly_canonical(place, unreachable)).in1 == top.end();
+  };
+  // From a working directory that the mount covers, a relative path still leads to the files beneath.
+  if (files::path(path).is_relative() && is_inside(".")) return;
+  if (is_inside(files::absolute(path, unreachable))) throw UsageError("the mount on {} would hide {}", directory, path);
+}
+
 int run_counterfs(Arguments arguments) {
   RecordOptions options;
   counterfs::MountOptions mount{.cpus = online_cpus(), .explain = tell_user};
@@ -85,6 +101,9 @@ int run_counterfs(Arguments arguments) {
   if (directory.empty()) throw UsageError("give the directory to mount on");
   if (stat(directory.c_str(), &status) != 0) throw Error("cannot mount {}: {}", directory, describe_errno());
   if (!S_ISDIR(status.st_mode)) throw Error("cannot mount {}: it is not a directory", directory);
+  if (!path.empty()) refuse_inside(directory, path);
+  if (!sysfs.empty()) refuse_inside(directory, sysfs);
+  if (!options.target.command.empty()) refuse_inside(directory, options.target.command.front());
   if (options.target.is_command() && options.target.command.empty()) options.target.all_cpus = true;
   mount.writes_file = !path.empty() || !sysfs.empty();
 

@@ -58,11 +58,7 @@ int run_list(Arguments arguments) {
   }
   output.flush();
   if (events.empty()) tell_user(fmt::format("no event matches '{}'", word));
-  if (machine.cores().empty()) {
-    tell_user(kNoCounters);
-  } else if (!has_vendor_events()) {
-    tell_user("vendors' events are missing, as libpfm4 is not installed");
-  }
+  if (const std::string missing = why_events_are_missing(machine); !missing.empty()) tell_user(missing);
   return 0;
 }
 
