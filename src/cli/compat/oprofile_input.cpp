@@ -43,9 +43,10 @@ void OprofileInput::declare(Flags& flags) {
     choice_.threshold = parse_amount(text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0)), "--threshold");
     if (choice_.threshold > 100) throw UsageError("--threshold takes a percentage, not '{}'", text);
   };
-  const auto demangle = [](const std::string& style) {
-    if (style != "normal")
-      throw UsageError("--demangle {} is not supported: names are kept as 'normal' has them", style);
+  const auto demangle = [this](const std::string& style) {
+    if (style != "normal" && style != "none")
+      throw UsageError("--demangle {} is not supported; normal and none are", style);
+    choice_.demangles = style == "normal";
   };
   flags.group("Which samples (other words select too: IMAGE, or TAG:VALUE as in event:NAME)");
   flags.text("--session-dir", "DIR", choice_.directory, "Default: oprofile_data, or else /var/lib/oprofile");
@@ -58,7 +59,7 @@ void OprofileInput::declare(Flags& flags) {
   flags.list("-p,--image-path", "DIR", choice_.options.debug_directories, "Where else binaries are");
   flags.text("-R,--root", "DIR", choice_.options.sysroot, "A copy of the recorded machine's files");
   flags.text("--kallsyms", "FILE", choice_.options.kallsyms, "A copy of the recorded machine's /proc/kallsyms");
-  flags.option("-D,--demangle", "normal", demangle, "The only style");
+  flags.option("-D,--demangle", "STYLE", demangle, "normal or, in opreport, none");
 }
 
 void OprofileInput::parse(Flags& flags, Arguments arguments) {
@@ -192,6 +193,7 @@ void OprofileInput::read_rows(bool with_calls) {
 
 void OprofileInput::read(SampleSink& sink) {
   if (is_difference()) throw UsageError("only opreport shows a difference");
+  if (!demangles()) throw UsageError("--demangle none is supported only by opreport");
   read_rows(false);
   Profile& tables = sessions_.profile;
   for (const Column& column : columns_) tables.append(Event{column.title});

@@ -46,6 +46,9 @@ class OprofileInput {
   const ReadOptions& options() const { return choice_.options; }
   // The percentage below which entries are left out.
   double threshold() const { return choice_.threshold; }
+  bool demangles() const { return choice_.demangles; }
+  // Whether --merge has `what`, or all.
+  bool merges(std::string_view what) const;
   bool shows_symbol(const Function& function) const;
 
   // Known after reading.
@@ -64,13 +67,13 @@ class OprofileInput {
     std::vector<std::string> excluded;
     std::vector<std::string> merged;
     bool only_programs = false;
+    bool demangles = true;
     double threshold = 0;
   };
 
   void declare(Flags& flags);
   void take_selectors(const std::vector<std::string>& words);
   std::vector<std::string> find_sessions() const;
-  bool merges(std::string_view what) const;
   oprofile::Context column_of(oprofile::Context context) const;
   void make_rows();
 

@@ -90,6 +90,8 @@ Counters::Sampled Counters::sampled(uint32_t counter) {
   if (!binding.event) {
     const auto [entry, is_new] = events_.try_emplace(binding.name);
     if (is_new) entry->second = profile_.append(Event{binding.name});
+    // Only a system-wide event has several counters, one for each CPU.
+    if (!is_new) profile_.origin.facts["target"] = "all CPUs";
     binding.event = entry->second;
   }
   return {*binding.event, binding.period};

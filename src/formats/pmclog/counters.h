@@ -27,6 +27,7 @@ class Counters {
 
   void allocate(const Record& record);
   Sampled sampled(uint32_t counter);
+  const std::string& name_of(uint32_t counter) { return in_use(counter).name; }
   // Takes what a counter counted for a process, up to a context switch or in all.
   void add_count(const Record& record);
   // Puts the counts among the profile's facts.

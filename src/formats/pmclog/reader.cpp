@@ -7,14 +7,13 @@
 #include "base/text.h"
 #include "formats/pmclog/counters.h"
 #include "formats/pmclog/processes.h"
+#include "formats/pmclog/survey.h"
 #include "formats/pmclog/time_order.h"
 #include "pmu/decode/ibs.h"
 
 namespace stipple {
 namespace pmclog {
 namespace {
-
-constexpr uint64_t kPieceSize = 256 * 1024;
 
 // Payloads grow from release to release, so each is read as far as it goes.
 std::optional<IbsRegisters> ibs_registers_of(const Record& record) {
@@ -131,40 +130,6 @@ class Session {
   uint64_t first_too_short_ = UINT64_MAX;
 };
 
-void check_version(const Layout& layout, Quality& quality) {
-  const uint32_t major = layout.major();
-  if (layout.is_old() ? major > kLastOldVersion : major < kFirstNewVersion) {
-    throw FormatError("its version, {}, is of a development snapshot whose records have other layouts", major);
-  }
-  if (major <= kLatestVersion) return;
-  quality.note(fmt::format("The log has version {}, and was read as version {}.", major, kLatestVersion));
-}
-
-struct Damage {
-  uint64_t offset;
-  std::string cause;
-};
-
-// The first pass, which also finds the word size.
-std::optional<Damage> survey(Input& input, Layout& layout, TimeOrder& order) {
-  input.seek(0);
-  std::optional<size_t> word_size;
-  Splitter splitter(layout.order, layout.header_size);
-  const auto note = [&](uint64_t offset, Bytes record) {
-    if (offset > 0 && layout_of(record)) throw FormatError("another log starts there");
-    if (!word_size) word_size = word_size_of(record, layout);
-    layout.word_size = word_size.value_or(layout.word_size);
-    order.note(offset, record);
-  };
-  try {
-    while (!input.at_end()) splitter.feed(input.read(std::min(kPieceSize, input.size() - input.position())), note);
-    splitter.finish();
-    return std::nullopt;
-  } catch (const FormatError& error) {
-    return Damage{splitter.offset(), error.what()};
-  }
-}
-
 void read(Input& input, const ReadOptions& options, Profile& profile, SampleSink& sink) {
   Layout layout = *layout_of(input.peek(kHeaderSize + 4));
   const Bytes head = input.read(ByteReader(input.peek(4), layout.order).u32() & 0xffff);
@@ -172,7 +137,7 @@ void read(Input& input, const ReadOptions& options, Profile& profile, SampleSink
   check_version(layout, profile.quality);
   // The old kernels had one buffer. A clock of unknown speed may well be each CPU's own.
   TimeOrder order(layout, !layout.is_old() && decode(start, layout).value != 0);
-  const auto damage = survey(input, layout, order);
+  const auto damage = survey(input, layout, [&](uint64_t offset, Bytes record) { order.note(offset, record); });
 
   Session session(layout, decode(start, layout), options, profile, sink);
   order.replay(input, [&](uint64_t offset, Bytes record) { session.add(offset, record); });

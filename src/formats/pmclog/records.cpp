@@ -33,7 +33,8 @@ class BodyDecoder {
       : body_(ByteReader(bytes, layout.order).at(layout.header_size)), layout_(layout), record_(record) {}
 
   void initialize() {
-    body_.skip(8);  // The version, and a kind of CPU that its id tells better.
+    body_.skip(4);  // The version.
+    record_.event = body_.u32();
     record_.value = layout_.is_old() ? kSecond : 0;
     record_.date = record_.clock;
     if (layout_.is_old()) return;

@@ -28,7 +28,7 @@ struct Record {
   int32_t tid = -1;
   int32_t child_pid = -1;
   uint32_t counter = 0;  // The id that an allocation binds to an event.
-  uint32_t event = 0;
+  uint32_t event = 0;    // Or, of kInitialize, the kind of CPU.
   uint32_t flags = 0;
   std::optional<uint32_t> cpu;
   // A count, the events per sample of an allocation, or the cycles per second of kInitialize; 0 if unknown.

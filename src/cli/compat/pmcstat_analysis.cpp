@@ -1,0 +1,96 @@
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/compat/pmcstat.h"
+#include "cli/compat/pmcstat_graph.h"
+#include "cli/compat/shortfalls.h"
+#include "formats/callgrind/writer.h"
+#include "formats/gzip.h"
+#include "formats/pmclog/listing.h"
+#include "formats/pmclog/reader.h"
+#include "formats/pmclog/writer.h"
+#include "formats/read_profile.h"
+
+namespace stipple::compat {
+namespace {
+
+std::string path_of(const Descriptor& file) { return fmt::format("/dev/fd/{}", file.get()); }
+
+class Both final : public SampleSink {
+ public:
+  Both(SampleSink& first, SampleSink* second) : first_(first), second_(second) {}
+
+  void add(const Sample& sample) override {
+    first_.add(sample);
+    if (second_ != nullptr) second_->add(sample);
+  }
+
+ private:
+  SampleSink& first_;
+  SampleSink* second_;
+};
+
+// A profile in another format is listed as the log that `export --to pmclog` makes of it.
+Input as_log(Input& input, const std::string& path, const ReadOptions& options) {
+  constexpr uint64_t kPiece = 1 << 20;
+  // Standard input can be read only once.
+  const Descriptor copy = create_temporary_file();
+  Output copying = Output::create(path_of(copy));
+  while (path == "-" && !input.at_end()) copying.write(input.read(input.peek(kPiece).size()));
+  copying.flush();
+
+  Descriptor log = create_temporary_file();
+  Output output = Output::create(path_of(log));
+  Profile profile;
+  const auto exporter = pmclog_writer.create(profile, {}, output);
+  read_profile(path == "-" ? path_of(copy) : path, options, profile, *exporter);
+  exporter->finish();
+  output.flush();
+  tell_shortfalls(profile.quality);
+  tell_user(
+      "this is no hwpmc log, so its samples are listed as 'export --to pmclog' writes them, at made-up addresses");
+  return {std::move(log), path};
+}
+
+void list_records(const std::string& path, const ReadOptions& options, Output& output) {
+  Profile profile;
+  Input input = Input::open(path);
+  if (is_gzipped(input)) input = gunzip(input, profile.quality);
+  if (input.size() == 0 || !pmclog_reader.recognises(input.peek(64))) input = as_log(input, path, options);
+  pmclog::list_records(input, options, profile, output);
+  tell_shortfalls(profile.quality);
+}
+
+}  // namespace
+
+void pmcstat_analyse(const PmcstatRequest& request, const std::string& log, Output& output) {
+  if (request.graph.empty() && request.callgrind.empty() && !request.top)
+    return list_records(log, request.options, output);
+  std::optional<Output> graph_file;
+  std::optional<Output> callgrind_file;
+  const auto output_for = [&](const std::string& path, std::optional<Output>& file) -> Output& {
+    return path == "-" ? output : file.emplace(Output::create(path));
+  };
+  Profile profile;
+  std::unique_ptr<Exporter> callgrind;
+  if (!request.callgrind.empty())
+    callgrind = callgrind_writer.create(profile, {}, output_for(request.callgrind, callgrind_file));
+  Tally tally(false, true);
+  Both sinks(tally, callgrind.get());
+  read_profile(log, request.options, profile, sinks);
+  tell_shortfalls(profile.quality);
+  if (callgrind) {
+    for (const std::string& note : callgrind->finish()) tell_user(note);
+  }
+  const CallerTrees trees(profile, tally, request.depth);
+  if (!request.graph.empty()) trees.print_graph(output_for(request.graph, graph_file));
+  if (request.top) trees.print_top(output);
+  if (request.verbosity > 0) {
+    trees.print_statistics(request.verbosity > 1, output);
+  } else if (trees.dubious() > 0) {
+    tell_user(fmt::format("left out {} in no known code", count_of(trees.dubious(), "sample")));
+  }
+  if (graph_file) graph_file->flush();
+  if (callgrind_file) callgrind_file->flush();
+}
+
+}  // namespace stipple::compat
