@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -20,6 +21,13 @@ using Kind = Instruction::Kind;
 bool is_kernel_itself(const Module& module) {
   return module.kind == ModuleKind::kKernel &&
          (module.path.starts_with("[kernel.kallsyms]") || module.name().starts_with("vmlinu"));
+}
+
+// Whether `place` is `name`, perhaps with a parameter list or an offset behind it.
+bool is_in_function(std::string_view place, std::string_view name) {
+  if (!place.starts_with(name)) return false;
+  place.remove_prefix(name.size());
+  return place.empty() || place.starts_with('(') || place.starts_with("+0x");
 }
 
 std::string why_absent(const Module& module) {
@@ -54,16 +62,31 @@ uint64_t build_date(const Profile& profile, const Module& module) {
 struct CodeReader::Code {
   // Where the frame at `offset` of `function` is in the binary. Nothing if the binary does not have it there.
   std::optional<LinkAddress> locate(const Module& module, const Function& function, FileOffset offset) {
-    if (module.kind == ModuleKind::kKernel) {
-      // The kernel is loaded anywhere, so only a name that it has once can place its code.
-      if (kernel_symbols.count(function.name) != 1 || offset < function.start) return std::nullopt;
-      return kernel_symbols.find(function.name)->second + (offset - function.start);
-    }
+    if (module.kind == ModuleKind::kKernel) return locate_by_name(function, offset);
     const auto address = binary->file().to_link_address(offset);
-    if (!address || !module.build_id.empty() || !function.named) return address;
+    if (address && (!module.build_id.empty() || !function.named)) return address;
     // The user vouched for this file, and the name is all there is to check it by.
-    const auto symbol = binary->find_symbol(*address);
-    return !symbol || demangle(symbol->name).starts_with(function.name) ? address : std::nullopt;
+    if (address && map->function_start(*address) && is_in_function(map->name_at(*address), function.name)) {
+      return address;
+    }
+    return locate_by_name(function, offset);
+  }
+
+  // For a frame with a run-time address, as in the kernel and in `perf script`. The name must be that of one function.
+  std::optional<LinkAddress> locate_by_name(const Function& function, FileOffset offset) {
+    if (symbols.empty()) {
+      for (const auto& symbol : kernel_image_symbols(binary->file(), RuntimeAddress(), FileOffset(), true)) {
+        if (symbol.code) symbols.emplace(demangle(symbol.name), LinkAddress(symbol.address));
+      }
+    }
+    std::set<LinkAddress> starts;
+    for (auto symbol = symbols.lower_bound(function.name);
+         symbol != symbols.end() && symbol->first.starts_with(function.name); ++symbol) {
+      if (is_in_function(symbol->first, function.name)) starts.insert(symbol->second);
+    }
+    if (starts.size() != 1 || function.start.value == 0 || offset < function.start) return std::nullopt;
+    const LinkAddress address = *starts.begin() + (offset - function.start);
+    return map->function_start(address) == *starts.begin() ? std::optional(address) : std::nullopt;
   }
 
   // The function at `sampled`, or only that instruction if nothing says where functions start.
@@ -112,7 +135,7 @@ struct CodeReader::Code {
   std::optional<CodeMap> map;
   std::optional<LineTable> lines;
   std::optional<UnitSources> units;
-  std::multimap<std::string_view, LinkAddress> kernel_symbols;
+  std::multimap<std::string, LinkAddress> symbols;
 };
 
 CodeReader::CodeReader(const Profile& profile, const ForeignPaths& paths, X86Syntax syntax)
@@ -142,11 +165,6 @@ CodeReader::Code& CodeReader::code_of(ModuleId id) {
   if (const ElfFile* debug = file.section(".debug_line") != nullptr ? &file : code.binary->debug_file()) {
     code.lines.emplace(*debug);
     code.units.emplace(*debug);
-  }
-  if (module.kind == ModuleKind::kKernel) {
-    for (const KernelSymbolLine& symbol : kernel_image_symbols(file, RuntimeAddress(), FileOffset(), true)) {
-      if (symbol.code) code.kernel_symbols.emplace(symbol.name, LinkAddress(symbol.address));
-    }
   }
   try {
     code.disassembler = Disassembler::create(file, syntax_);

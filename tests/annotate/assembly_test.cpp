@@ -116,6 +116,12 @@ TEST_F(Assembly, WithoutABuildIdOnlyTheUsersChoiceIsUsed) {
   EXPECT_THAT(listing("--debug-dir ."), HasSubstr("does not have this function there"));
 }
 
+TEST_F(Assembly, RunTimeAddressesArePlacedByTheirSymbol) {
+  assemble("inc %eax; ret");
+  sandbox_.write("script.txt", "app 7 1.000000: 1 cycles: 7f12345002 hot+0x2 (/gone/lib.so)\n");
+  EXPECT_EQ(query("script.txt --debug-dir .", "[.instructions[].self.samples]"), "[0,1]\n");
+}
+
 TEST_F(Assembly, AStrippedFunctionReachesAsFarAsItsUnwindTable) {
   assemble(".cfi_startproc; inc %eax; ret; .cfi_endproc; .cfi_startproc; dec %eax; ret; .cfi_endproc");
   sample({{"hot", 2}}, 1);
