@@ -2,6 +2,7 @@
 # then includes "embedded/NAME.h" in one source file, for
 #
 #   std::optional<std::string_view> NAME(std::string_view path);  // `path` is relative to FOLDER.
+#   constexpr std::string_view NAME_paths[];
 #
 # The header is made while configuring, so that it needs no tool but CMake, and the linter finds it before any build.
 function(stipple_embed target name folder)
@@ -16,6 +17,7 @@ function(stipple_embed target name folder)
     string(APPEND cases "  if (path == \"${path}\") return std::string_view(\"${literal}\", ${size});\n")
   endforeach()
 
+  list(JOIN paths "\", \"" path_list)
   set(root ${PROJECT_BINARY_DIR}/generated/${name})
   file(CONFIGURE OUTPUT ${root}/embedded/${name}.h @ONLY CONTENT [[
 #pragma once
@@ -24,6 +26,8 @@ function(stipple_embed target name folder)
 #include <string_view>
 
 namespace stipple {
+
+inline constexpr std::string_view @name@_paths[] = {"@path_list@"};
 
 inline std::optional<std::string_view> @name@(std::string_view path) {
 @cases@  return std::nullopt;

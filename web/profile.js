@@ -1,0 +1,152 @@
+// Reads what src/formats/html/page_data.cpp writes. In every table, row 0 stands for "none".
+
+/**
+ * @typedef {{topic: string, grade: string, summary: string, causes: string[]}} Finding
+ * @typedef {{grade: string, findings: Finding[], notes: string[]}} Verdict
+ * @typedef {{name: string, path: string, kind: number}} Module
+ * @typedef {{name: string, process: string, pid: number, tid: number}} Thread
+ * @typedef {ReturnType<typeof readEvent>} Event
+ * @typedef {Awaited<ReturnType<typeof readProfile>>} Profile
+ */
+
+export const Kind = { user: 0, kernel: 1, anonymous: 2, marker: 3 };
+
+class Reader {
+  /** @param {Uint8Array} bytes */
+  constructor(bytes) {
+    this.bytes = bytes;
+    this.position = 0;
+    this.decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+  }
+
+  // Shifts would stop at 32 bits.
+  number() {
+    let byte = this.bytes[this.position++];
+    let value = byte & 127;
+    for (let scale = 128; byte >= 128; scale *= 128) {
+      byte = this.bytes[this.position++];
+      value += (byte & 127) * scale;
+    }
+    return value;
+  }
+
+  signed() {
+    const value = this.number();
+    return value % 2 === 0 ? value / 2 : -(value + 1) / 2;
+  }
+
+  text() {
+    const size = this.number();
+    return size === 0 ? "" : this.decoder.decode(this.bytes.subarray(this.position, (this.position += size)));
+  }
+
+  /** @template T @param {() => T} read @returns {T[]} */
+  list(read) {
+    return Array.from({ length: this.number() }, read);
+  }
+
+  /** @template {Uint32Array | Float64Array} T @param {T} column */
+  fill(column) {
+    for (let i = 0; i < column.length; i++) column[i] = this.number();
+    return column;
+  }
+}
+
+/** @param {Reader} reader @returns {Verdict} */
+function readVerdict(reader) {
+  const texts = () => reader.list(() => reader.text());
+  const finding = () => ({ topic: reader.text(), grade: reader.text(), summary: reader.text(), causes: texts() });
+  return { grade: reader.text(), findings: reader.list(finding), notes: texts() };
+}
+
+/** @param {Reader} reader */
+function readStacks(reader) {
+  const size = reader.number() + 1;
+  const callers = new Uint32Array(size);
+  const frames = new Uint32Array(size);
+  for (let stack = 1; stack < size; stack++) {
+    callers[stack] = stack - reader.number();
+    frames[stack] = reader.number();
+  }
+  return { callers, frames };
+}
+
+/** One event's samples, in columns. Times are in microseconds. @param {Reader} reader */
+function readEvent(reader) {
+  const name = reader.text();
+  const unit = reader.text();
+  const rows = reader.number();
+  const times = new Float64Array(rows);
+  for (let row = 0, time = 0; row < rows; row++) times[row] = time += reader.signed();
+  return {
+    name,
+    unit,
+    times,
+    threads: reader.fill(new Uint32Array(rows)),
+    stacks: reader.fill(new Uint32Array(rows)),
+    counts: reader.fill(new Float64Array(rows)),
+    weights: reader.fill(new Float64Array(rows)),
+  };
+}
+
+/** Makes times count from the start, and returns how long the run took; 0 if its samples have no times.
+ * @param {Event[]} events @param {number} start @param {number} end */
+function rebaseTimes(events, start, end) {
+  let first = Infinity;
+  let last = 0;
+  for (const { times } of events) {
+    for (let row = 0; row < times.length; row++) {
+      if (times[row] > 0 && times[row] < first) first = times[row];
+      if (times[row] > last) last = times[row];
+    }
+  }
+  if (last === 0) return 0;
+  start ||= first;
+  for (const { times } of events) {
+    for (let row = 0; row < times.length; row++) times[row] = Math.max(0, times[row] - start);
+  }
+  return Math.max(end, last, start) - start;
+}
+
+/** @param {string} base64 */
+async function unpack(base64) {
+  const text = atob(base64);
+  const packed = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) packed[i] = text.charCodeAt(i);
+  const stream = new Response(packed).body?.pipeThrough(new DecompressionStream("deflate"));
+  return new Uint8Array(await new Response(stream).arrayBuffer());
+}
+
+/** @param {string} base64 */
+export async function readProfile(base64) {
+  const reader = new Reader(await unpack(base64));
+  const file = reader.text();
+  const facts = new Map(reader.list(() => /** @type {[string, string]} */ ([reader.text(), reader.text()])));
+  const [start, end] = [reader.number(), reader.number()];
+  const verdict = readVerdict(reader);
+  /** @type {Module[]} */
+  const modules = [
+    { name: "", path: "", kind: Kind.marker },
+    ...reader.list(() => ({ name: reader.text(), path: reader.text(), kind: reader.number() })),
+  ];
+  const functions = [
+    { name: "[unknown]", module: modules[0], inlined: false, source: "" },
+    ...reader.list(() => ({
+      name: reader.text(),
+      module: modules[reader.number()],
+      inlined: reader.number() === 1,
+      source: reader.text(),
+    })),
+  ];
+  const frameFunctions = new Uint32Array(reader.number() + 1);
+  reader.fill(frameFunctions.subarray(1));
+  const stacks = readStacks(reader);
+  /** @type {Thread[]} */
+  const threads = [
+    { name: "", process: "", pid: -1, tid: -1 },
+    ...reader.list(() => ({ name: reader.text(), process: reader.text(), pid: reader.signed(), tid: reader.signed() })),
+  ];
+  const events = reader.list(() => readEvent(reader));
+  const length = rebaseTimes(events, start, end);
+  return { file, facts, verdict, modules, functions, frameFunctions, stacks, threads, events, length };
+}
