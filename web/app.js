@@ -5,6 +5,7 @@ import { flameKey, functionAtCursor, showFlame } from "stipple/flame.js";
 import { amount, countOf, duration } from "stipple/format.js";
 import { functionsKey, showFunctions } from "stipple/functions.js";
 import { describe } from "stipple/measure.js";
+import { showMemory } from "stipple/memory.js";
 import { markMatches } from "stipple/search.js";
 import { Selection } from "stipple/selection.js";
 import { state, update } from "stipple/state.js";
@@ -19,13 +20,18 @@ import { fillVerdict } from "stipple/verdict.js";
  * @property {string} panel
  * @property {(selection: Selection, matches: Uint8Array | undefined) => void} [show]
  * @property {(key: string) => boolean} [key]
+ * @property {(model: Model) => boolean} [applies]
  */
+
+/** @param {Model} model */
+const hasAccesses = ({ profile, old }) => !old && profile.events.some(({ accesses }) => accesses.rows.length > 0);
 
 /** @type {Tab[]} */
 const TABS = [
   { view: "", title: "Top-down", panel: "flame", show: showFlame, key: flameKey },
   { view: "bottom-up", title: "Bottom-up", panel: "flame", show: showFlame, key: flameKey },
   { view: "functions", title: "Functions", panel: "functions", show: showFunctions, key: functionsKey },
+  { view: "memory", title: "Memory", panel: "memory", show: showMemory, applies: hasAccesses },
   { view: "verdict", title: "Verdict", panel: "verdict" },
 ];
 
@@ -48,7 +54,7 @@ export class App {
   constructor(model) {
     this.model = model;
     const { profile, old } = model;
-    this.tabs = TABS;
+    this.tabs = TABS.filter(({ applies }) => applies?.(model) ?? true);
     this.tab = TABS[0];
     const title = old ? `${old.file} → ${profile.file}` : (profile.facts.get("target") ?? "Profile");
     Object.assign(byId("title"), { textContent: title, title });
@@ -108,7 +114,7 @@ export class App {
     const both = (/** @type {(side: "now" | "before") => string} */ show) =>
       old ? `${show("before")} → ${show("now")}` : show("now");
     return [
-      both((side) => countOf(samples[side], "sample")),
+      both((side) => countOf(samples[side], "sample")) + (byId("clear").hidden ? "" : " selected"),
       whole.now !== samples.now ? `${both((side) => amount(whole[side], event.unit))} of ${event.name}` : event.name,
       !old && profile.length > 0 ? `ran for ${duration(1000 * profile.length)}` : "",
       profile.facts.get("host"),

@@ -3,14 +3,14 @@ import { Kind } from "stipple/profile.js";
 
 /** @typedef {import("stipple/model.js").Func} Func */
 
-const HUES = { program: 28, library: 47, kernel: 208, generated: 135 };
+const HUES = { program: 28, library: 47, kernel: 208, generated: 150 };
 
 const isDark = () => document.documentElement.classList.contains("dark");
 
 /** @param {number} hue @param {number} shade From 0 to 1. */
 function tint(hue, shade) {
   const turned = hue + 14 * (shade - 0.6);
-  return isDark() ? `hsl(${turned} 52% ${29 + 7 * shade}%)` : `hsl(${turned} 86% ${70 + 9 * shade}%)`;
+  return isDark() ? `hsl(${turned} 52% ${29 + 7 * shade}%)` : `hsl(${turned} ${hue === HUES.generated ? 50 : 86}% ${70 + 9 * shade}%)`;
 }
 
 export const neutral = () => (isDark() ? "#383b42" : "#e4e4e1");

@@ -72,7 +72,7 @@ export function showFlame(selection, matches) {
   zoomed = tree.find(numbersOf(state.zoom));
   marked = matches;
   rows = layOut(tree, zoomed, scroller.clientWidth);
-  /** @type {HTMLElement} */ (canvas.parentElement).style.height = `${rows.length * ROW + 2 * MARGIN}px`;
+  /** @type {HTMLElement} */ (canvas.parentElement).style.height = `${(rows.length + 1) * ROW + 2 * MARGIN}px`;
   const kept = before === zoomed ? rows[cursor.depth]?.find(({ node }) => node === cursor.node) : undefined;
   moveTo(kept ?? rows[zoomed.path().length][0]);
   if (before !== zoomed) revealCursor();

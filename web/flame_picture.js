@@ -6,7 +6,8 @@ import { compared } from "stipple/measure.js";
 /**
  * @typedef {import("stipple/call_tree.js").CallNode} CallNode
  * @typedef {import("stipple/call_tree.js").CallTree} CallTree
- * @typedef {{node: CallNode, depth: number, x: number, width: number}} Box
+ * @typedef {{node: CallNode, depth: number, x: number, width: number, rest?: number[]}} Box `rest` is the left and
+ * right edge of the children that are too narrow for boxes of their own.
  */
 
 export const ROW = 20;
@@ -29,8 +30,8 @@ export function layOut(tree, zoomed, canvasWidth) {
       let { x } = above;
       for (const node of tree.childrenOf(above.node)) {
         const width = node[tree.side] * scale;
-        if (width < NARROWEST) break;
-        row.push({ node, depth, x, width });
+        if (width >= NARROWEST) row.push({ node, depth, x, width });
+        else (above.rest ??= [x])[1] = x + width;
         x += width;
       }
     }
@@ -62,8 +63,8 @@ export function paint(canvas, tree, rows, { width, height, top, zoomDepth, marke
     return known;
   };
 
-  const first = Math.max(0, Math.floor((top - MARGIN) / ROW));
-  for (const box of rows.slice(first, first + Math.ceil(height / ROW) + 1).flat()) {
+  const first = Math.max(0, Math.floor((top - MARGIN) / ROW) - 1);
+  for (const box of rows.slice(first, first + Math.ceil(height / ROW) + 2).flat()) {
     const y = MARGIN + box.depth * ROW - top;
     const left = Math.round(box.x);
     const span = Math.round(box.x + box.width) - left;
@@ -71,6 +72,11 @@ export function paint(canvas, tree, rows, { width, height, top, zoomDepth, marke
     context.globalAlpha = faded ? 0.5 : 1;
     context.fillStyle = colour(box.node);
     context.fillRect(left, y, span > 2 ? span - 1 : span, ROW - 1);
+    if (box.rest) {
+      // A gap there would read as time spent in the function itself.
+      context.fillStyle = neutral();
+      context.fillRect(box.rest[0], y + ROW, box.rest[1] - box.rest[0], ROW - 1);
+    }
     const room = Math.floor((span - 8) / letter);
     if (room < 3) continue;
     const name = functions[box.node.func]?.name ?? "all";

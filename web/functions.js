@@ -3,7 +3,7 @@ import { byId, make } from "stipple/dom.js";
 import { amount, countOf } from "stipple/format.js";
 import { changeOf, describeBoth, describeChange, shareOf } from "stipple/measure.js";
 import { state, update } from "stipple/state.js";
-import { makeChoosable, makeTable, meterColumn, textColumn } from "stipple/table.js";
+import { makeChoosable, makeTable, meterColumn, PAGE, textColumn } from "stipple/table.js";
 
 /**
  * @typedef {import("stipple/selection.js").Selection} Selection
@@ -70,7 +70,7 @@ function makeList(selection, matches) {
   ];
   const wanted = rows.findIndex(({ func }) => String(func) === state.function);
   const table = makeTable(columns, rows, {
-    least: wanted < FARTHEST_ROW ? wanted + 20 : 0,
+    first: PAGE + (wanted < FARTHEST_ROW ? wanted : 0),
     finish: (line, { func }) => {
       makeChoosable(line, () => update({ function: String(func) }));
       line.tabIndex = -1;

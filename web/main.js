@@ -63,7 +63,7 @@ try {
   connect(app);
   app.render();
 } catch (error) {
-  const text = `This page cannot be shown; the file may be cut short, or the browser too old. ${error}`;
+  const text = "This page cannot be shown. The file may be cut short, or the browser too old.";
   Object.assign(byId("message"), { textContent: text, hidden: false });
-  throw error;
+  console.warn(error);
 }

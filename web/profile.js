@@ -71,6 +71,16 @@ function readStacks(reader) {
   return { callers, frames };
 }
 
+/** The samples that are accesses to memory. All but the first three columns are of labels. @param {Reader} reader */
+function readAccesses(reader) {
+  const size = reader.number();
+  const column = () => reader.fill(new Float64Array(size));
+  const rows = column();
+  for (let i = 1; i < size; i++) rows[i] += rows[i - 1];
+  const [latencies, pages, kinds, levels, tlbs, snoops, regions, symbols] = Array.from({ length: 8 }, column);
+  return { rows, latencies, pages, kinds, levels, tlbs, snoops, regions, symbols };
+}
+
 /** One event's samples, in columns. Times are in microseconds. @param {Reader} reader */
 function readEvent(reader) {
   const name = reader.text();
@@ -86,6 +96,7 @@ function readEvent(reader) {
     stacks: reader.fill(new Uint32Array(rows)),
     counts: reader.fill(new Float64Array(rows)),
     weights: reader.fill(new Float64Array(rows)),
+    accesses: readAccesses(reader),
   };
 }
 
@@ -147,6 +158,7 @@ export async function readProfile(base64) {
     ...reader.list(() => ({ name: reader.text(), process: reader.text(), pid: reader.signed(), tid: reader.signed() })),
   ];
   const events = reader.list(() => readEvent(reader));
+  const labels = reader.list(() => reader.text());
   const length = rebaseTimes(events, start, end);
-  return { file, facts, verdict, modules, functions, frameFunctions, stacks, threads, events, length };
+  return { file, facts, verdict, modules, functions, frameFunctions, stacks, threads, events, labels, length };
 }

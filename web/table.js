@@ -7,7 +7,7 @@ import { countOf, percent } from "stipple/format.js";
  * @typedef {{title: string, kind: string, cell: (row: Row) => HTMLElement}} Column
  */
 
-const PAGE = 200;
+export const PAGE = 200;
 
 /** @template Row @param {string} title @param {string} kind @param {(row: Row) => string} text
  * @returns {Column<Row>} */
@@ -30,9 +30,9 @@ export function meterColumn(title, share) {
 /**
  * @template Row
  * @param {Column<Row>[]} columns @param {Row[]} rows
- * @param {{least?: number, finish?: (line: HTMLTableRowElement, row: Row) => void}} options `least` rows are made.
+ * @param {{first?: number, finish?: (line: HTMLTableRowElement, row: Row) => void}} options `first` rows are made.
  */
-export function makeTable(columns, rows, { least = 0, finish } = {}) {
+export function makeTable(columns, rows, { first = PAGE, finish } = {}) {
   const body = make("tbody");
   const more = make("button", "show-more");
   /** @param {number} count */
@@ -45,8 +45,8 @@ export function makeTable(columns, rows, { least = 0, finish } = {}) {
     more.hidden = body.rows.length === rows.length;
     more.textContent = `Show more of ${countOf(rows.length, "row")}`;
   };
-  more.onclick = () => extend(5 * PAGE);
-  extend(Math.max(PAGE, least));
+  more.onclick = () => extend(Math.max(PAGE, body.rows.length));
+  extend(first);
   const head = make("thead", "", make("tr", "", ...columns.map(({ title, kind }) => make("th", kind, title))));
   return make("div", "", make("table", "", head, body), more);
 }

@@ -95,7 +95,7 @@ void PageData::add(const Sample& sample) {
   if (index_of(sample.event) >= events_.size()) events_.resize(index_of(sample.event) + 1);
   EventColumns& event = events_[index_of(sample.event)];
   const uint64_t time = microseconds(sample.time);
-  ++event.rows;
+  accesses_.add(sample, event.rows++, profile_[sample.thread]);
   event.times.zigzag(static_cast<int64_t>(time - std::exchange(event.last_time, time)));
   event.threads.varint(number_of(sample.thread));
   event.stacks.varint(number_of(sample.stack));
@@ -117,7 +117,9 @@ void PageData::write_events(ByteWriter& out) const {
          {&columns.times, &columns.threads, &columns.stacks, &columns.counts, &columns.weights}) {
       out.bytes(column->view());
     }
+    accesses_.write(EventId{i}, out);
   }
+  accesses_.write_labels(out);
 }
 
 ByteWriter PageData::finish(std::string_view file, uint64_t recorded) const {

@@ -9,6 +9,7 @@
 
 #include "base/bytes.h"
 #include "formats/exporter.h"
+#include "formats/html/access_columns.h"
 
 namespace stipple::html {
 
@@ -52,6 +53,7 @@ class PageData final : public SampleSink {
   uint64_t samples_ = 0;
   Table modules_, functions_, frames_, stacks_, threads_;
   std::vector<EventColumns> events_;
+  AccessColumns accesses_;
   std::vector<StackId> new_stacks_;
 };
 

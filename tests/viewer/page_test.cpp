@@ -1,0 +1,286 @@
+// The page, used in Chromium with the network off.
+#include "model/details.h"
+#include "viewer/browsing.h"
+
+namespace stipple::test {
+namespace {
+
+using Page = Browsing;
+
+// Ten samples, one in each second. The last two are in a second thread.
+LoadedProfile server() {
+  LoadedProfile made;
+  made.add_samples("main;parse;libc.so.6!malloc", 3);
+  made.add_samples("main;parse", 2);
+  made.add_samples("main;walk;walk;libc.so.6!malloc", 1);
+  made.add_samples("main;walk;walk", 2);
+  made.add_samples("flush;[kernel.kallsyms]!write", 2);
+  constexpr uint64_t kSecond = 1'000'000'000;
+  constexpr uint64_t kStart = 1'800'000'000 * kSecond;
+  const ThreadId writer = made.profile.intern(Thread{100, 101, "writer", "app"});
+  for (size_t i = 0; i < made.samples.size(); ++i) {
+    made.samples[i].time = kStart + i * kSecond + kSecond / 2;
+    if (i >= 8) made.samples[i].thread = writer;
+  }
+  made.profile.origin = {kStart, kStart + 10 * kSecond, 0, {{"target", "./server"}}};
+  return made;
+}
+
+TEST_F(Page, FlameGraphFollowsPointerKeysAndUrl) {
+  server().write("html", box.path("page.html"));
+  expect(R"(
+    open page.html
+    print #title, #facts
+    > ./server
+    > 10 samples · 10 ms of cpu-clock · ran for 10 s
+    hover 2 60
+    print #tooltip
+    > walk | app | 30.0% (3 ms), 3 samples
+    colour 2 90
+    > blue
+    colour 3 40
+    > nothing
+    zoom 2 40
+    hover 3 55
+    print #tooltip
+    > malloc | libc.so.6 | 30.0% (3 ms), 3 samples
+    reload
+    print #status
+    > 50.0% (5 ms), 5 samples · parse · app
+    back
+    url
+    > #
+    press ArrowDown ArrowDown ArrowRight Enter ArrowDown ArrowDown
+    print #status
+    > 10.0% (1 ms), 1 sample · malloc · libc.so.6
+    press Backspace
+    print #status
+    > 80.0% (8 ms), 8 samples · main · app
+    press Escape /
+    type WALK
+    print #matched
+    > Matched 30.0% (3 ms)
+    colour 2 60
+    > purple
+    press Control+a
+    type /(/
+    print #matched
+    > Not a regular expression
+    press Control+a
+    type /^ma/
+    print #matched
+    > Matched 80.0% (8 ms)
+    press Escape 2 ArrowDown ArrowDown
+    print #status
+    > 30.0% (3 ms), 3 samples · parse · app
+    press ArrowUp
+    print #status
+    > 40.0% (4 ms), 4 samples · malloc · libc.so.6
+    press f
+    print #details h2
+    > malloc
+    background
+    > rgb(255, 255, 255)
+    press t
+    reload
+    background
+    > rgb(22, 23, 26)
+    open page.html#view=nonsense&zoom=x.999&event=7&from=soon&function=-1
+    print #status
+    > 100.0% (10 ms), 10 samples · all
+  )");
+}
+
+TEST_F(Page, TableFollowsTheTimeline) {
+  LoadedProfile made = server();
+  made.profile.quality[Counter::kLostRingFull] = 10;
+  made.profile.quality.note("A remark.");
+  made.write("html", box.path("page.html"));
+  expect(R"(
+    open page.html#view=functions
+    print #function-list tbody tr
+    > 40.0% | 4 ms | 40.0% | 4 ms | malloc | libc.so.6
+    > 20.0% | 2 ms | 50.0% | 5 ms | parse | app
+    > 20.0% | 2 ms | 30.0% | 3 ms | walk | app
+    > 20.0% | 2 ms | 20.0% | 2 ms | write | [kernel.kallsyms]
+    > 80.0% | 8 ms | main | app
+    > 20.0% | 2 ms | flush | app
+    press ArrowDown ArrowDown
+    print #callers tbody, #callees tbody
+    > 30.0% | 3 ms | main | 30.0% | 3 ms | walk
+    > 30.0% | 3 ms | walk | 10.0% | 1 ms | malloc
+    click #callees td:text("malloc")
+    print #callers tbody
+    > 30.0% | 3 ms | parse | 10.0% | 1 ms | walk
+    click th button:text("Function")
+    click th button:text("Function")
+    print #function-list td.name
+    > write
+    > walk
+    > parse
+    > malloc
+    > main
+    > flush
+    print .track
+    > app | 100 | 80.0%
+    > writer | 101 | 20.0%
+    drag 90 60
+    reload
+    print #function-list tbody tr
+    > 33.3% | 1 ms | 33.3% | 1 ms | write | [kernel.kallsyms]
+    > 66.7% | 2 ms | 66.7% | 2 ms | walk | app
+    > 66.7% | 2 ms | main | app
+    > 33.3% | 1 ms | flush | app
+    click .track button:has-text("writer")
+    press 1
+    print #status
+    > 100.0% (1 ms), 1 sample · all
+    click #until
+    press Control+a 7 Enter
+    print #message
+    > No sample is in the selection.
+    click #clear
+    print #status, #grade
+    > Verdict: poor
+    > 100.0% (10 ms), 10 samples · all
+    click #grade
+    print #verdict dt:text("note") + dd
+    > A remark.
+  )");
+}
+
+TEST_F(Page, ComparesTwoProfilesOfARenamedProgram) {
+  LoadedProfile old;
+  old.add_samples("v1!main;v1!parse", 4);
+  old.add_samples("v1!main;v1!sort", 4);
+  old.add_samples("v1!main;v1!gone", 2);
+  old.write("stipple", box.path("old"));
+  LoadedProfile changed;
+  changed.add_samples("v2!main;v2!parse", 16);
+  changed.add_samples("v2!main;v2!sort", 4);
+  changed.write("stipple", box.path("new"));
+  box.write("text", "main;parse 3\n");
+  box.output("stipple view old -o page.html new && stipple view -o other.html text new");
+  expect(R"(
+    open page.html
+    print #title
+    > old → new
+    colour 1 50
+    > grey
+    colour 2 50
+    > red
+    colour 2 90
+    > blue
+    hover 2 90
+    print #tooltip
+    > sort | v2 | 40.0% (4 ms) → 20.0% (4 ms), −20.0 pt, 4 samples
+    choose #compare Compare amounts
+    colour 2 90
+    > grey
+    choose #widths Widths of old
+    hover 2 90
+    print #tooltip
+    > gone | v1 | 20.0% (2 ms) → 0.0% (0), −2 ms, 2 old samples
+    open page.html#view=functions
+    print #function-list tbody tr
+    > 80.0% | +40.0 pt | 80.0% | +40.0 pt | parse | v2
+    > 100.0% | main | v2
+    > 20.0% | −20.0 pt | 20.0% | −20.0 pt | sort | v2
+    > −20.0 pt | −20.0 pt | gone | v1
+    open other.html
+    print #message
+    > The old profile has no cpu-clock to compare with; it has samples.
+  )");
+}
+
+TEST_F(Page, NamesStayText) {
+  const std::string markup = "</script><img src=x onerror=alert(1)><!--";
+  LoadedProfile made;
+  const ModuleId module = made.profile.intern(Module{.path = "<b>"});
+  const FunctionId function = made.profile.intern(Function{module, markup + "\n\xff"});
+  made.add({.stack = made.profile.intern(Stack{StackId::kEmpty, made.profile.intern(Frame{function})}),
+            .thread = made.profile.intern(Thread{1, 1, markup}),
+            .event = made.profile.append(Event{markup})});
+  made.add({.thread = made.profile.intern(Thread{1, 2, "__proto__"})});
+  made.profile.origin.facts["target"] = markup;
+  made.profile.quality.note(markup);
+  made.write("html", box.path("page.html"));
+  EXPECT_THAT(box.read("page.html"), testing::Not(testing::HasSubstr("onerror")));
+  expect(R"(
+    open page.html
+    hover 1 25
+    print #title, .track, #tooltip
+    > </script><img src=x onerror=alert(1)><!--
+    > </script><img src=x onerror=alert(1)><!-- | 1 | 50.0%
+    > __proto__ | 2 | 50.0%
+    > [unknown] | 50.0% (1), 1 sample
+    press 3
+    print #function-list tbody tr
+    > 50.0% | 1 | 50.0% | 1 | [unknown]
+    > 50.0% | 1 | 50.0% | 1 | </script><img src=x onerror=alert(1)><!--\x0a� | <b>
+    press 4
+    print #verdict dt:text("note") + dd
+    > </script><img src=x onerror=alert(1)><!--
+  )");
+}
+
+TEST_F(Page, ShowsEmptyDeepFilteredAndCutPages) {
+  LoadedProfile().write("html", box.path("empty.html"));
+  server().write("stipple", box.path("in"));
+  box.output(R"(printf '%s 5000000000\n' $(seq -s ';' -f 'f%g' 20000) | stipple view -o deep.html -
+                stipple export --to html --thread writer in >writer.html
+                head -c -60 writer.html >cut.html)");
+  expect(R"(
+    open empty.html
+    print #message
+    > This profile has no samples.
+    open deep.html#view=bottom-up
+    press ArrowDown ArrowDown
+    print #status
+    > 100.0% (5 G), 5,000,000,000 samples · f19999
+    open writer.html#view=functions
+    print #function-list td.name
+    > write
+    > flush
+    open cut.html
+    print #message
+    > This page cannot be shown. The file may be cut short, or the browser too old.
+  )");
+}
+
+TEST_F(Page, MemoryTablesFollowEventAndTime) {
+  constexpr uint64_t kLoadFromL1 = 0x142;
+  constexpr uint64_t kLoadFromMemory = 0x1042;
+  LoadedProfile made = server();
+  const EventId loads = made.profile.append(Event{"mem-loads"});
+  for (size_t i = 0; i < 4; ++i) {
+    ByteWriter payload;
+    Details{.data_address = i < 3 ? 0x1008 : 0xffff'8880'0000'2010,
+            .weight = i < 3 ? 10 : 270,
+            .data_source = i < 3 ? kLoadFromL1 : kLoadFromMemory,
+            .data_symbol = i < 3 ? "table" : ""}
+        .encode(payload);
+    Sample sample = made.samples[i];
+    sample.event = loads;
+    sample.payload = payload.view();
+    made.add(sample);
+  }
+  made.write("html", box.path("page.html"));
+  expect(R"(
+    open page.html#view=memory
+    print #memory
+    > No selected sample of cpu-clock is an access to memory.
+    choose #event mem-loads
+    print #memory tbody
+    > 25.0% | 90.0% | 270 | load · local RAM | 75.0% | 10.0% | 10 | load · L1
+    > 25.0% | 90.0% | 270 | parse | 75.0% | 10.0% | 10 | malloc
+    > 25.0% | 90.0% | 270 | unknown | 75.0% | 10.0% | 10 | table
+    > 25.0% | 90.0% | 270 | 0xffff888000002000 | 75.0% | 10.0% | 10 | 0x1000 · process 100
+    drag 10 30
+    print #status
+    > 2 samples of accesses, mean latency 10 cycles. Stall is the share of all latency.
+  )");
+}
+
+}  // namespace
+}  // namespace stipple::test
