@@ -10,7 +10,8 @@ const isDark = () => document.documentElement.classList.contains("dark");
 /** @param {number} hue @param {number} shade From 0 to 1. */
 function tint(hue, shade) {
   const turned = hue + 14 * (shade - 0.6);
-  return isDark() ? `hsl(${turned} 52% ${29 + 7 * shade}%)` : `hsl(${turned} ${hue === HUES.generated ? 50 : 86}% ${70 + 9 * shade}%)`;
+  if (isDark()) return `hsl(${turned} 52% ${29 + 7 * shade}%)`;
+  return `hsl(${turned} ${hue === HUES.generated ? 50 : 86}% ${70 + 9 * shade}%)`;
 }
 
 export const neutral = () => (isDark() ? "#383b42" : "#e4e4e1");
