@@ -20,7 +20,8 @@ class ImagePrinter {
     std::string units;
     for (const Column& column : columns_) {
       const std::string title = printable(column.title);
-      titles += fmt::format("{:>{}}|", title.size() > kWidth ? title.substr(0, kWidth - 3) + "..." : title, kWidth);
+      titles += title.size() > kWidth ? fmt::format("{}...|", title.substr(0, kWidth - 3))
+                                      : fmt::format("{:>{}}|", title, kWidth);
       units += "  samples|      %|";
     }
     output_.print("{0}{1}\n{0}{2}\n{0}{3}\n", indent, titles, units, std::string(units.size(), '-'));

@@ -167,7 +167,7 @@ void print_symbols(const OprofileInput& input, const OpreportOptions& options, O
   const SymbolList list(input, options);
   SymbolPrinter printer(input, list, options, output);
   printer.print_titles(false);
-  const std::string rule = options.calls ? std::string(79, '-') + "\n" : "";
+  const std::string rule = options.calls ? fmt::format("{:-<79}\n", "") : "";
   output.write(rule);
   for (const size_t index : list.shown) {
     if (options.calls) {
