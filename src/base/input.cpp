@@ -29,7 +29,9 @@ Descriptor copy_to_temporary_file(const Descriptor& source, const std::string& n
 }  // namespace
 
 Descriptor create_temporary_file() {
-  std::string path = std::filesystem::temp_directory_path() / "stipple-XXXXXX";
+  std::error_code unusable;
+  std::string path = std::filesystem::temp_directory_path(unusable) / "stipple-XXXXXX";
+  if (unusable) throw Error("cannot use the temporary directory: {}; set TMPDIR to another", unusable.message());
   Descriptor file(mkostemp(path.data(), O_CLOEXEC));
   if (!file) throw Error("cannot create {}: {}; set TMPDIR to a writable directory", path, describe_errno());
   unlink(path.c_str());

@@ -37,7 +37,9 @@ UnwindTable::UnwindTable(Binary& binary, const Architecture& architecture)
       plain_(binary.file(), architecture) {}
 
 Rule UnwindTable::rule_at(LinkAddress address, bool in_call) {
-  const auto function = functions_.entry_before(address);
+  // On arm64, clang's tables are exact only at calls, so elsewhere the instructions have a say first.
+  const auto function =
+      in_call || architecture_.machine != EM_AARCH64 ? functions_.entry_before(address) : std::nullopt;
   if (const auto rule = function ? plain_.rule_at(*function, address) : std::nullopt) {
     last_plain_ = {address, function->start};
     return *rule;

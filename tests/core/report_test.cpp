@@ -86,6 +86,25 @@ TEST_F(Report, TopDown) {
 )");
 }
 
+TEST_F(Report, AShortenedTreeKeepsItsHeaviestRows) {
+  EXPECT_THAT(table("--top-down -n 3"), ::testing::StartsWith(R"(
+  Total    Self  Module  Function
+100.00%       -  app     main
+ 60.00%  40.00%  app       parse
+ 40.00%  30.00%  app       draw
+)"));
+}
+
+TEST_F(Report, AnUnusableTemporaryDirectoryIsNamed) {
+  EXPECT_THAT(sandbox.run("echo 'main 1' | TMPDIR=gone stipple report -").err, HasSubstr("set TMPDIR to another"));
+}
+
+TEST_F(Report, AHugeCountIsNotWrittenOutSampleBySample) {
+  const Outcome outcome = sandbox.run("echo 'main 9000000000' | stipple export --to pmclog -o log -");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("would repeat over 5,000,000"));
+}
+
 TEST_F(Report, BottomUp) {
   EXPECT_EQ(table("--bottom-up"), R"(
  Total    Self  Module   Function

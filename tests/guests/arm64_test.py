@@ -4,7 +4,7 @@ import cross
 from guest_case import ENTRY, GuestCase, Stacks, describe, having, without_kernel
 from machine import Machine
 
-VARIANTS = ("signed", "b-key", "debug-frame", "no-tables", "static")
+VARIANTS = ("signed", "b-key", "debug-frame", "no-tables", "static", "clang")
 EVENT = "cycles"
 
 

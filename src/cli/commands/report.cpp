@@ -1,6 +1,7 @@
 #include "ui/report.h"
 
 #include <map>
+#include <numeric>
 
 #include "analysis/tally.h"
 #include "base/error.h"
@@ -79,7 +80,15 @@ template <class Row>
 size_t trim_rows(std::vector<Row>& rows, Weight Row::*weight, Weight whole, double least_percent, uint64_t limit) {
   const size_t before = rows.size();
   std::erase_if(rows, [&](const Row& row) { return percent(row.*weight, whole) < least_percent; });
-  if (limit != 0 && rows.size() > limit) rows.resize(limit);
+  if (limit == 0 || rows.size() <= limit) return before - rows.size();
+  // The heaviest stay, in their order. Among equals the earlier wins, so a row of a tree never loses its parent.
+  std::vector<size_t> kept(rows.size());
+  std::iota(kept.begin(), kept.end(), 0);
+  std::ranges::stable_sort(kept, std::greater(), [&](size_t row) { return (rows[row].*weight).period; });
+  kept.resize(limit);
+  std::ranges::sort(kept);
+  for (size_t i = 0; i < limit; ++i) std::swap(rows[i], rows[kept[i]]);
+  rows.resize(limit);
   return before - rows.size();
 }
 

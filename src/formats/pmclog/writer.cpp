@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/clock.h"
+#include "base/error.h"
 #include "base/text.h"
 #include "formats/pmclog/format.h"
 #include "formats/pmclog/placement.h"
@@ -19,6 +20,9 @@ constexpr uint64_t kFirstUserStart = 0x0100'0000'0000'0000;
 constexpr uint64_t kFirstKernelStart = 0xfe00'0000'0000'0000;
 constexpr uint64_t kModuleRoom = uint64_t{1} << 32;
 
+// A log has a record for each sample, so a few bytes of text with a huge count could fill the disk.
+constexpr uint64_t kMostRepeats = 5'000'000;
+
 constexpr uint32_t kGenericCpu = 0x400;
 constexpr uint32_t kSoftwareClass = 0xf;
 
@@ -32,6 +36,12 @@ class PmclogExporter final : public Exporter {
       : profile_(profile), output_(output) {}
 
   void add(const Sample& sample) override {
+    const uint64_t repeats = std::max<uint64_t>(sample.count, 1) - 1;
+    if (repeats > repeats_left_) {
+      throw Error("a pmclog has a record for each sample, and these counts would repeat over {}; export to pprof",
+                  with_commas(kMostRepeats));
+    }
+    repeats_left_ -= repeats;
     if (output_.size() == 0) write_start(sample.time);
     while (events_ <= index_of(sample.event)) write_event(EventId{events_++});
     const Thread& thread = profile_[sample.thread];
@@ -204,6 +214,7 @@ class PmclogExporter final : public Exporter {
 
   uint64_t deep_samples_ = 0;
   std::string misplaced_;
+  uint64_t repeats_left_ = kMostRepeats;
   bool has_periods_ = false;
   bool has_details_ = false;
   bool has_markers_ = false;

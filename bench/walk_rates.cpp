@@ -1,0 +1,170 @@
+// usage: walk_rates COMMAND...
+// Keeps the stacks that are sampled in the command's busiest process, and walks them again with warm caches: with
+// Stipple's walk, and with libdw's. Prints the frames that each found and its nanoseconds for a frame.
+#include <elfutils/libdwfl.h>
+
+#include <cstdio>
+#include <cstring>
+#include <map>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "capture/record_decoder.h"
+#include "record/recorder.h"
+#include "record/resolving_thread.h"
+#include "resolve/live_host.h"
+#include "resolve/process_code.h"
+
+namespace stipple {
+namespace {
+
+constexpr int kRounds = 5;
+
+struct KeptStack {
+  Registers registers;
+  std::vector<uint8_t> bytes;
+};
+
+struct KeptProcess {
+  AddressSpace space;
+  std::map<std::string, uint64_t> bases;  // Where each file starts.
+  std::vector<KeptStack> stacks;
+};
+
+class Keeper final : public RawSink {
+ public:
+  void on_map(const MapEvent& event) override {
+    const MappedFile file{std::string(event.path), to_hex(event.build_id), event.inode, event.inode_generation};
+    CodeModule& module = modules_.try_emplace(file.path, file, ModuleKind::kUser, host_, frames_).first->second;
+    processes[event.pid].space.map({event.start, event.start + event.length, event.offset, &module});
+    processes[event.pid].bases.emplace(file.path, event.start.value - event.offset.value);
+  }
+  void on_sample(const RawSample& sample) override {
+    if (const auto registers = sample.user != nullptr ? architecture.registers_of(*sample.user) : std::nullopt) {
+      processes[sample.pid].stacks.push_back({*registers, {sample.user->stack.begin(), sample.user->stack.end()}});
+    }
+  }
+  void on_fork(const ForkEvent& /*event*/) override {}
+  void on_name(const NameEvent& /*event*/) override {}
+  void on_exit(const ExitEvent& /*event*/) override {}
+  void on_loss(Counter /*counter*/, uint64_t /*count*/) override {}
+
+ private:
+  LiveHost host_;
+  Profile profile_;
+  FrameTable frames_{profile_};
+  std::map<std::string, CodeModule> modules_;
+
+ public:
+  const Architecture& architecture = *find_architecture(host_.machine(), 8);
+  std::map<int32_t, KeptProcess> processes;
+};
+
+void sample(const std::vector<std::string>& words, Keeper& keeper) {
+  Command command(words);
+  const RecordOptions options{.target = {.command = words, .may_create_cgroup = false},
+                              .sampling = {.events = {"cpu-clock:u"}}};
+  const KernelSupport support = KernelSupport::probe();
+  Session session(plan_recording(options, support).events, support);
+  const Attachment attachment = attach(options.target, &command, support, session);
+  RecordDecoder decoder(session.layouts(), keeper);
+  RecordQueue queue;
+  ResolvingThread keeping(
+      queue, decoder, [] {}, [] {});
+  session.start();
+  for (command.release(); !command.ending(); queue.hand_over()) {
+    session.wait(-1, 20 * kMillisecond);
+    session.drain(queue);
+  }
+  keeping.finish();
+}
+
+class LibdwWalk {
+ public:
+  LibdwWalk(const KeptProcess& process, const Architecture& architecture) : architecture_(architecture) {
+    for (const auto& [path, base] : process.bases) dwfl_report_elf(dwfl_, path.c_str(), path.c_str(), -1, base, false);
+    dwfl_report_end(dwfl_, nullptr, nullptr);
+    if (!dwfl_attach_state(dwfl_, nullptr, 1, &kThreads, this)) throw Error("libdw: {}", dwfl_errmsg(-1));
+  }
+  LibdwWalk(const LibdwWalk&) = delete;
+  LibdwWalk& operator=(const LibdwWalk&) = delete;
+  ~LibdwWalk() { dwfl_end(dwfl_); }
+
+  size_t count_frames(const KeptStack& stack) {
+    stack_ = &stack;
+    size_t frames = 0;
+    const auto count = [](Dwfl_Frame* /*frame*/, void* total) {
+      ++*static_cast<size_t*>(total);
+      return int{DWARF_CB_OK};
+    };
+    dwfl_getthread_frames(dwfl_, 1, count, &frames);
+    return frames;
+  }
+
+ private:
+  static bool read(Dwfl* /*dwfl*/, Dwarf_Addr address, Dwarf_Word* word, void* context) {
+    const auto& self = *static_cast<LibdwWalk*>(context);
+    const uint64_t offset = address - self.stack_->registers.values[self.architecture_.stack_pointer];
+    if (offset >= self.stack_->bytes.size() / 8 * 8) return false;
+    std::memcpy(word, &self.stack_->bytes[offset], sizeof *word);
+    return true;
+  }
+  static bool start(Dwfl_Thread* thread, void* context) {
+    const auto& self = *static_cast<LibdwWalk*>(context);
+    dwfl_thread_state_register_pc(thread, self.stack_->registers.pc);
+    const auto count = static_cast<unsigned>(self.architecture_.perf_numbers.size());
+    return dwfl_thread_state_registers(thread, 0, count, self.stack_->registers.values.data());
+  }
+  static constexpr Dwfl_Callbacks kFiles{.find_debuginfo = [](auto...) { return -1; }};
+  static constexpr Dwfl_Thread_Callbacks kThreads{
+      .next_thread = [](Dwfl* /*dwfl*/, void* context,
+                        void** thread) { return std::exchange(*thread, context) == nullptr ? 1 : 0; },
+      .memory_read = read,
+      .set_initial_registers = start};
+
+  const Architecture& architecture_;
+  Dwfl* dwfl_ = dwfl_begin(&kFiles);
+  const KeptStack* stack_ = nullptr;
+};
+
+// The first round fills the caches, and the fastest counts.
+void time_walks(const char* name, const KeptProcess& process, const std::function<size_t(const KeptStack&)>& walk) {
+  uint64_t fastest = UINT64_MAX;
+  size_t frames = 0;
+  for (int round = 0; round < kRounds; ++round) {
+    frames = 0;
+    const uint64_t start = now(CLOCK_THREAD_CPUTIME_ID);
+    for (const KeptStack& stack : process.stacks) frames += walk(stack);
+    fastest = std::min(fastest, now(CLOCK_THREAD_CPUTIME_ID) - start);
+  }
+  fmt::print("{} {} {}\n", name, frames, static_cast<double>(fastest) / static_cast<double>(frames));
+}
+
+void compare(const std::vector<std::string>& words) {
+  Keeper keeper;
+  sample(words, keeper);
+  const auto samples = [](const auto& entry) { return entry.second.stacks.size(); };
+  const auto busiest = std::ranges::max_element(keeper.processes, {}, samples);
+  const KeptProcess& process = busiest->second;
+  std::vector<FrameId> frames;
+  time_walks("stipple", process, [&](const KeptStack& stack) {
+    frames.clear();
+    ProcessCode code(busiest->first, process.space);
+    walk_stack(keeper.architecture, stack.registers, {.word_size = 8, .stack = stack.bytes}, code, frames);
+    return frames.size();
+  });
+  LibdwWalk libdw(process, keeper.architecture);
+  time_walks("libdw", process, [&](const KeptStack& stack) { return libdw.count_frames(stack); });
+}
+
+}  // namespace
+}  // namespace stipple
+
+int main(int count, char** words) try {
+  if (count < 2) return 2;
+  stipple::compare({words + 1, words + count});
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}
