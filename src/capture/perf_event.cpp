@@ -129,7 +129,7 @@ KernelSupport KernelSupport::probe() {
   return support;
 }
 
-Site KernelSupport::site(const Machine& machine, bool whole_cpus) const {
+SamplingSite KernelSupport::site(const Machine& machine, bool whole_cpus) const {
   // Without the permission, it is the target that the user should hear about, and not each event.
   return {machine, limits, make_trial(whole_cpus && may_sample_cpus), whole_cpus};
 }

@@ -41,7 +41,7 @@ struct KernelSupport {
 
   static KernelSupport probe();
   // This machine, as the planner sees it.
-  Site site(const Machine& machine, bool whole_cpus) const;
+  SamplingSite site(const Machine& machine, bool whole_cpus) const;
   // Why `refusal` happened, and what lifts it.
   std::string explain_refusal() const;
 };

@@ -10,7 +10,7 @@ constexpr uint64_t kCpumSfBasic = 0xb0000;
 constexpr uint64_t kCpumSfDiagnostic = 0xbd000;
 constexpr uint64_t kMicrosecondsPerSecond = 1'000'000;
 
-void hold_cpum_interval(Candidate& candidate, const Site& site) {
+void hold_cpum_interval(Candidate& candidate, const SamplingSite& site) {
   perf_event_attr& attribute = candidate.planned.attribute;
   const auto limits = site.machine.interval_limits();
   if (!limits) return;

@@ -8,7 +8,7 @@
 namespace stipple {
 namespace {
 
-bool can_count(const std::string& name, const Site& site) {
+bool can_count(const std::string& name, const SamplingSite& site) {
   try {
     plan_counting({.events = {name}}, site);
     return true;
@@ -34,7 +34,7 @@ void add_own_events(const Pmu& pmu, std::vector<ListedEvent>& events) {
 
 }  // namespace
 
-std::vector<ListedEvent> list_events(const Site& site) {
+std::vector<ListedEvent> list_events(const SamplingSite& site) {
   const bool has_counters = !site.machine.cores().empty();
   std::vector<ListedEvent> events;
   for (const GenericEvent& event : generic_events()) {

@@ -15,6 +15,6 @@ struct ListedEvent {
 };
 
 // The events of a machine. Generic ones are tried out where the site has a trial, as no file tells which exist.
-std::vector<ListedEvent> list_events(const Site& site);
+std::vector<ListedEvent> list_events(const SamplingSite& site);
 
 }  // namespace stipple

@@ -143,7 +143,7 @@ class GroupBuilder {
   }
 
   void try_out(std::vector<PlannedEvent>& group, const Candidate& candidate) const {
-    const Site& site = planning_.site;
+    const SamplingSite& site = planning_.site;
     // Every kernel has the software events that have names.
     if (!site.trial || (group.size() == 1 && candidate.pmu == nullptr)) return;
     for (int error = site.trial(group); error != 0; error = site.trial(group)) {

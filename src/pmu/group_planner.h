@@ -11,7 +11,7 @@ enum class Purpose : uint8_t { kSample, kCount };
 
 struct Planning {
   const SamplingRequest& request;
-  const Site& site;
+  const SamplingSite& site;
   Purpose purpose;
 
   bool samples() const { return purpose == Purpose::kSample; }

@@ -15,7 +15,7 @@ namespace {
 constexpr uint64_t kDefaultLoadLatency = 30;
 
 // Events that do not fit on their unit together all open, and then miss part of the time with no record to tell of it.
-void note_turns(const Site& site, Plan& plan) {
+void note_turns(const SamplingSite& site, Plan& plan) {
   std::map<std::pair<Backend, std::string>, std::vector<PlannedEvent>> units;
   for (PlannedEvent event : plan.events) {
     if (event.backend == Backend::kSoftware) continue;
@@ -33,7 +33,7 @@ void note_turns(const Site& site, Plan& plan) {
   }
 }
 
-Plan plan_named(const std::vector<std::string>& events, const SamplingRequest& request, const Site& site,
+Plan plan_named(const std::vector<std::string>& events, const SamplingRequest& request, const SamplingSite& site,
                 Purpose purpose = Purpose::kSample) {
   Plan plan;
   for (const std::string& text : events) {
@@ -51,7 +51,7 @@ bool cores_have(const Machine& machine, std::string_view event) {
   return std::ranges::any_of(machine.cores(), [&](const Pmu* core) { return core->event(event).has_value(); });
 }
 
-Plan plan_cycles(const SamplingRequest& request, const Site& site) {
+Plan plan_cycles(const SamplingRequest& request, const SamplingSite& site) {
   Plan plan = plan_named({"cycles/name=cycles/P"}, request, site);
   const auto all_are = [&](Backend backend) {
     return std::ranges::all_of(plan.events, [&](const PlannedEvent& event) { return event.backend == backend; });
@@ -64,7 +64,7 @@ Plan plan_cycles(const SamplingRequest& request, const Site& site) {
   return with_first_note(std::move(plan), fmt::format("Sampled with {}{}.", source, where));
 }
 
-Plan plan_best(const SamplingRequest& request, const Site& site) {
+Plan plan_best(const SamplingRequest& request, const SamplingSite& site) {
   // Most virtual machines end here, and are spared the cost of a first exception.
   std::string reason = kNoCounters;
   try {
@@ -76,7 +76,7 @@ Plan plan_best(const SamplingRequest& request, const Site& site) {
                          fmt::format("Sampled with the timer (cpu-clock), as {}.", reason));
 }
 
-Plan plan_branches(const SamplingRequest& request, const Site& site) {
+Plan plan_branches(const SamplingRequest& request, const SamplingSite& site) {
   try {
     return plan_cycles(request, site);
   } catch (const Unavailable& refusal) {
@@ -93,7 +93,7 @@ Plan plan_branches(const SamplingRequest& request, const Site& site) {
   }
 }
 
-Plan plan_memory(const SamplingRequest& request, const Site& site) {
+Plan plan_memory(const SamplingRequest& request, const SamplingSite& site) {
   std::string reason =
       site.machine.cores().empty() ? kNoCounters : "this machine's PMU has neither Intel PEBS nor AMD IBS";
   try {
@@ -117,7 +117,7 @@ Plan plan_memory(const SamplingRequest& request, const Site& site) {
                     reason + ". The addresses of page faults can be sampled everywhere: use '--mem -e page-faults'");
 }
 
-Plan plan_aborts(const SamplingRequest& request, const Site& site) {
+Plan plan_aborts(const SamplingRequest& request, const SamplingSite& site) {
   if (!cores_have(site.machine, "tx-abort")) {
     throw Unavailable("--transaction",
                       site.machine.cores().empty() ? kNoCounters : "this processor has no TSX, or has it switched off");
@@ -125,7 +125,7 @@ Plan plan_aborts(const SamplingRequest& request, const Site& site) {
   return with_first_note(plan_named({"tx-abort"}, request, site), "Sampled with Intel PEBS: aborts of transactions.");
 }
 
-Plan plan_usual_counts(const SamplingRequest& request, const Site& site) {
+Plan plan_usual_counts(const SamplingRequest& request, const SamplingSite& site) {
   Plan plan;
   std::vector<std::pair<std::string, std::string>> left_out;  // A reason, and the events that it holds for.
   for (const char* name : {"task-clock", "context-switches", "cpu-migrations", "page-faults", "cycles", "instructions",
@@ -141,7 +141,7 @@ Plan plan_usual_counts(const SamplingRequest& request, const Site& site) {
   return plan;
 }
 
-void check_modes(const SamplingRequest& request, const Site& site) {
+void check_modes(const SamplingRequest& request, const SamplingSite& site) {
   if (request.kernel_only && !site.limits.may_sample_kernel) throw Error("--all-kernel {}", kNeedsKernelPermission);
 }
 
@@ -178,7 +178,7 @@ EventId reported_as(std::span<const PlannedEvent> plan, size_t index) {
                                                     : std::ranges::find(events, plan[index].event) - events.begin());
 }
 
-Plan plan_sampling(const SamplingRequest& request, const Site& site) {
+Plan plan_sampling(const SamplingRequest& request, const SamplingSite& site) {
   check_modes(request, site);
   if (request.load_latency != 0 && !request.memory) throw UsageError("--ldlat needs --mem");
   if (!request.events.empty()) {
@@ -193,7 +193,7 @@ Plan plan_sampling(const SamplingRequest& request, const Site& site) {
   return request.branch_kinds() != 0 ? plan_branches(request, site) : plan_best(request, site);
 }
 
-Plan plan_counting(const SamplingRequest& request, const Site& site) {
+Plan plan_counting(const SamplingRequest& request, const SamplingSite& site) {
   check_modes(request, site);
   return request.events.empty() ? plan_usual_counts(request, site)
                                 : plan_named(request.events, request, site, Purpose::kCount);

@@ -79,7 +79,7 @@ EventId reported_as(std::span<const PlannedEvent> plan, size_t index);
 using Trial = std::function<int(std::span<const PlannedEvent>)>;
 
 // Where a plan is to run.
-struct Site {
+struct SamplingSite {
   const Machine& machine;
   SamplingLimits limits;
   Trial trial;              // Without one, whatever the PMUs' own rules allow is taken to work.
@@ -87,8 +87,8 @@ struct Site {
 };
 
 // Both throw UsageError for a request that is wrong anywhere, and Error for one that cannot be met here.
-Plan plan_sampling(const SamplingRequest& request, const Site& site);
+Plan plan_sampling(const SamplingRequest& request, const SamplingSite& site);
 // Of the request it takes the events and the modes.
-Plan plan_counting(const SamplingRequest& request, const Site& site);
+Plan plan_counting(const SamplingRequest& request, const SamplingSite& site);
 
 }  // namespace stipple

@@ -131,7 +131,7 @@ bool Candidate::is_cycles() const {
          static_cast<uint32_t>(planned.attribute.config) == PERF_COUNT_HW_CPU_CYCLES;
 }
 
-void Candidate::add_memory_fields(const Site& site) {
+void Candidate::add_memory_fields(const SamplingSite& site) {
   planned.attribute.sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT_STRUCT;
   // It tells that two processes share a cache line.
   if (site.limits.may_sample_kernel) planned.attribute.sample_type |= PERF_SAMPLE_PHYS_ADDR;
@@ -185,7 +185,7 @@ std::optional<PlannedEvent> auxiliary_leader(const Candidate& candidate, const M
   return leader;
 }
 
-std::string explain_refusal(int error, const PlannedEvent& planned, const Site& site) {
+std::string explain_refusal(int error, const PlannedEvent& planned, const SamplingSite& site) {
   const perf_event_attr& attribute = planned.attribute;
   const bool filters = attribute.exclude_kernel || attribute.exclude_user;
   const auto cause = [&]() -> std::string {

@@ -19,7 +19,7 @@ struct Candidate {
 
   [[noreturn]] void refuse(const std::string& reason) const;
   bool is_cycles() const;
-  void add_memory_fields(const Site& site);
+  void add_memory_fields(const SamplingSite& site);
 };
 
 // The highest precise_ip that means something for this event.
@@ -38,6 +38,6 @@ void apply_cpum_rules(Candidate& candidate, const Planning& planning);
 std::optional<PlannedEvent> auxiliary_leader(const Candidate& candidate, const Machine& machine);
 
 // Why the kernel answers `error` for this event, and what to do about it.
-std::string explain_refusal(int error, const PlannedEvent& planned, const Site& site);
+std::string explain_refusal(int error, const PlannedEvent& planned, const SamplingSite& site);
 
 }  // namespace stipple

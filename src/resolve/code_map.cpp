@@ -10,7 +10,7 @@
 
 namespace stipple {
 
-std::optional<LinkAddress> CodeMap::function_start(LinkAddress address) {
+std::optional<LinkAddress> CodeLayout::function_start(LinkAddress address) {
   const auto symbol = binary_.find_symbol(address);
   if (symbol && symbol->sized) return symbol->start;
   if (const auto stub = find_plt_stub(binary_.file(), address)) return stub->start;
@@ -28,13 +28,13 @@ std::optional<LinkAddress> CodeMap::function_start(LinkAddress address) {
 }
 
 // A stub begins with larl %r1, SLOT.
-std::string CodeMap::s390_stub_name(LinkAddress address) {
+std::string CodeLayout::s390_stub_name(LinkAddress address) {
   const Bytes code = binary_.file().loaded_from(address);
   if (code.size() < 6 || !as_text(code).starts_with("\xc0\x10")) return "";
   return name_in_slot(address + 2 * int64_t{ByteReader(code, std::endian::big).at(2).i32()});
 }
 
-std::string CodeMap::name_at(LinkAddress address) {
+std::string CodeLayout::name_at(LinkAddress address) {
   if (const auto stub = find_plt_stub(binary_.file(), address)) {
     const std::string target = binary_.file().machine() == EM_S390 ? s390_stub_name(address) : "";
     if (!target.empty()) return target + "@plt";
@@ -46,7 +46,7 @@ std::string CodeMap::name_at(LinkAddress address) {
   return symbol->start == address ? name : fmt::format("{}+{:#x}", name, address - symbol->start);
 }
 
-void CodeMap::read_slots() {
+void CodeLayout::read_slots() {
   slots_.emplace();
   const ElfFile& file = binary_.file();
   const ElfSection* symbols = file.section(".dynsym");
@@ -72,7 +72,7 @@ void CodeMap::read_slots() {
   }
 }
 
-std::string CodeMap::name_in_slot(LinkAddress slot) {
+std::string CodeLayout::name_in_slot(LinkAddress slot) {
   if (!slots_) read_slots();
   const auto found = slots_->find(slot.value);
   if (found == slots_->end()) return "";

@@ -11,9 +11,9 @@
 namespace stipple {
 
 // Which function each address of a binary belongs to, with the names that a profile gives them.
-class CodeMap {
+class CodeLayout {
  public:
-  CodeMap(Binary& binary, Module module) : binary_(binary), module_(std::move(module)), unwound_(binary.file()) {}
+  CodeLayout(Binary& binary, Module module) : binary_(binary), module_(std::move(module)), unwound_(binary.file()) {}
 
   // By its symbol, its stub or its unwind table. Nothing if none of them tells.
   std::optional<LinkAddress> function_start(LinkAddress address);

@@ -132,7 +132,7 @@ struct CodeReader::Code {
   std::string problem;  // Why there is no binary, or no disassembler for it.
   uint64_t built = 0;
   std::unique_ptr<Disassembler> disassembler;
-  std::optional<CodeMap> map;
+  std::optional<CodeLayout> map;
   std::optional<LineTable> lines;
   std::optional<UnitSources> units;
   std::multimap<std::string, LinkAddress> symbols;

@@ -170,7 +170,7 @@ int ScriptedKernel::answer(const perf_event_attr& attribute, int pid, int cpu,
 FakeMachine::FakeMachine(Model model)
     : kernel{model}, sysfs(write_sysfs(sandbox, model)), machine(Machine::copied_to(sysfs)) {}
 
-Site FakeMachine::site(bool whole_cpus) {
+SamplingSite FakeMachine::site(bool whole_cpus) {
   const auto open_event = [this](const perf_event_attr& attribute, int pid, int cpu, int leader) {
     errno = kernel.answer(attribute, pid, cpu, leader < 0 ? std::vector<perf_event_attr>() : groups_[leader]);
     if (errno != 0) return Descriptor();

@@ -48,7 +48,7 @@ class FakeMachine {
   explicit FakeMachine(Model model);
 
   // It refers to this object, and sees later changes to `kernel` but for its privilege.
-  Site site(bool whole_cpus = false);
+  SamplingSite site(bool whole_cpus = false);
 
   ScriptedKernel kernel;
   Sandbox sandbox;

@@ -13,7 +13,7 @@
 namespace stipple {
 namespace {
 
-Site site_of(const Machine& machine) {
+SamplingSite site_of(const Machine& machine) {
   if (machine.is_local()) {
     const KernelSupport support = KernelSupport::probe();
     if (support.refusal == 0) return support.site(machine, false);
