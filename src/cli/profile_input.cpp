@@ -38,6 +38,11 @@ void ProfileInput::declare_file(Flags& flags) {
   declare_reading(flags, options_);
 }
 
+void ProfileInput::declare_file(Flags& flags, std::string path) {
+  path_ = std::move(path);
+  declare_reading(flags, options_);
+}
+
 void ProfileInput::declare_filters(Flags& flags) {
   const auto cpus = [this](const std::string& text) { filter_.cpus = parse_cpu_list(text); };
   const auto time = [this](const std::string& text) { parse_time_range(text, filter_); };

@@ -19,11 +19,14 @@ void declare_reading(Flags& flags, ReadOptions& options);
 class ProfileInput {
  public:
   void declare_file(Flags& flags);
+  // The same without FILE, for a command that compares profiles and so tells each input its `path`.
+  void declare_file(Flags& flags, std::string path);
   void declare_filters(Flags& flags);
 
   // Streams the samples that pass the filters to `sink`, which may be null.
   void read(SampleSink* sink);
 
+  const ReadOptions& options() const { return options_; }
   const Profile& profile() const { return profile_; }
   // Known after read(). The totals are of all samples, filtered or not.
   const Totals& totals() const { return totals_; }
