@@ -137,12 +137,12 @@ TEST(Operf, RecordsForOpreportThroughLinks) {
   const Sandbox sandbox;
   const std::string symbols =
       sandbox.output(R"sh(for name in operf opreport; do ln -s "$(command -v stipple)" $name; done
-    ./operf -g -e cpu-clock:1000000:0:0:1 shares 0.3 && ./opreport -lg)sh");
+    gcc -O2 -g "$SOURCE/examples/workloads/shares.c" -o shares
+    ./operf -g -e cpu-clock:1000000:0:0:1 ./shares 0.3 && ./opreport -lg)sh");
   EXPECT_THAT(symbols, HasSubstr("unit mask of 0x00 (No unit mask) count 1000000\n"));
-  EXPECT_THAT(symbols, ContainsRegex("shares.c:[0-9]+ .*half\n"));
+  EXPECT_THAT(symbols, ContainsRegex("(shares.c|burn.h):[0-9]+ .*half\n"));
   EXPECT_THAT(sandbox.output("./opreport -cn -i half"), ContainsRegex("\n  [0-9]+ +100.000 .*main\n[0-9]+ .*half\n"));
-  const std::string address =
-      sandbox.output("nm \"$(command -v shares)\" | awk '$3 == \"half\" { printf substr($1, 9) }'");
+  const std::string address = sandbox.output("nm shares | awk '$3 == \"half\" { printf substr($1, 9) }'");
   EXPECT_THAT(sandbox.output("./opreport -dn -i half"), StartsWith(address + " "));
   EXPECT_THAT(sandbox.output("stipple report oprofile_data"), HasSubstr("half"));
 }
