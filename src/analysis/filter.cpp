@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 
+#include "analysis/wall_time.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -59,10 +60,26 @@ Filter::Filter(FilterOptions options, const Profile& profile, SampleSink& next)
       by_stack_(focus_ || ignore_ || !options_.functions.empty() || !options_.modules.empty()),
       by_time_(options_.from != 0 || options_.until != UINT64_MAX) {}
 
-void Filter::add(const Sample& sample) {
+void Filter::add(const Sample& sample) { by_time_ ? pass_on(cut_to_time(sample)) : pass_on(sample); }
+
+void Filter::pass_on(const Sample& sample) {
   if (!matches(sample)) return;
   matched_ += sample.count;
   next_.add(sample);
+}
+
+// A wait is a stretch of time that ends at its sample. Of one that reaches into the range, that part counts.
+Sample Filter::cut_to_time(Sample sample) const {
+  const std::string_view event = profile_[sample.event].name;
+  const bool is_wait = sample.cpu == kUnknownCpu && (event == Event::kWaiting || event == WallTime::kEvent);
+  const uint64_t origin = profile_.origin.start_time;
+  if (!is_wait || origin == 0 || sample.count != 1 || sample.time < origin + sample.period) return sample;
+  const uint64_t start = std::max(sample.time - origin - sample.period, options_.from);
+  const uint64_t end = std::min(sample.time - origin, options_.until);
+  if (start >= end) return sample;
+  sample.period = end - start;
+  sample.time = origin + std::min(end, options_.until - 1);
+  return sample;
 }
 
 bool Filter::matches(const Sample& sample) {
@@ -79,7 +96,8 @@ bool Filter::matches(const Sample& sample) {
 bool Filter::matches_event(EventId id) {
   while (events_.size() <= index_of(id)) {
     const std::string& name = profile_.events()[events_.size()].name;
-    events_.push_back(options_.events.empty() || is_event_among(name, options_.events));
+    const bool left_out = options_.without_waiting && (name == Event::kWaiting || name == WallTime::kEvent);
+    events_.push_back(!left_out && (options_.events.empty() || is_event_among(name, options_.events)));
   }
   return events_[index_of(id)];
 }

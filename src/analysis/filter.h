@@ -24,6 +24,7 @@ struct FilterOptions {
   std::string focus;                   // A pattern that some function on the stack matches.
   std::string ignore;                  // A pattern that none matches.
   bool without_idle = false;
+  bool without_waiting = false;
   // Nanoseconds from the start of the profile.
   uint64_t from = 0;
   uint64_t until = UINT64_MAX;
@@ -53,7 +54,9 @@ class Filter final : public SampleSink {
   using Pattern = std::unique_ptr<regex_t, PatternCloser>;
 
   static Pattern compile(const std::string& text);
+  void pass_on(const Sample& sample);
   bool matches(const Sample& sample);
+  Sample cut_to_time(Sample sample) const;
   bool matches_stack(StackId stack);
   bool matches_thread(ThreadId id);
   bool matches_event(EventId id);

@@ -66,6 +66,19 @@ Finding judge_share(std::string_view topic, const Quality& quality, Shortfall sh
   return finding;
 }
 
+Finding judge_waiting(const Quality& quality) {
+  const uint64_t time = quality[Counter::kWaitingTime];
+  const uint64_t unknown = std::min(quality[Counter::kWaitingWithoutStack], time);
+  Finding finding{"waiting", grade_of(share(unknown, time)),
+                  fmt::format("{} of {} off the CPUs has a stack", percent_without(unknown, time), seconds(time))};
+  // Even root has none for a new thread's wait for its first CPU.
+  if (unknown > time / 100) {
+    const auto counter = std::ranges::find(all_counters(), Counter::kWaitingWithoutStack, &CounterInfo::counter);
+    finding.causes.push_back({seconds(unknown) + " has none", &*counter});
+  }
+  return finding;
+}
+
 }  // namespace
 
 std::string_view grade_name(Grade grade) {
@@ -95,6 +108,7 @@ Verdict judge(const Quality& quality, uint64_t samples) {
     coverage.grade = grade_of(share(quality.total(Shortfall::kMissed) - quality[Counter::kMissedExcluded], time));
     verdict.findings.push_back(std::move(coverage));
   }
+  if (quality[Counter::kWaitingTime] > 0) verdict.findings.push_back(judge_waiting(quality));
   if (quality[Counter::kDamagedParts] > 0) verdict.grade = Grade::kFair;
   for (const Finding& finding : verdict.findings) verdict.grade = std::max(verdict.grade, finding.grade);
   return verdict;

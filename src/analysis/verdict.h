@@ -20,7 +20,7 @@ struct Finding {
     const CounterInfo* counter;
   };
 
-  std::string_view topic;  // "samples", "stacks", "names" or "time".
+  std::string_view topic;  // "samples", "stacks", "names", "time" or "waiting".
   Grade grade = Grade::kGood;
   std::string summary;
   std::vector<Cause> causes;  // Largest first.

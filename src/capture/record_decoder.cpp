@@ -18,6 +18,7 @@ bool is_elsewhere(const RecordHeader& header) { return mode_of(header) >= PERF_R
 void RecordDecoder::decode(Bytes record) {
   ByteReader body(record, layouts_.order());
   const RecordHeader header = RecordHeader::read(body);
+  if (observer_) observer_(record);
   if (listener_ != nullptr) tell_listener(header, body);
   switch (header.type) {
     case PERF_RECORD_SAMPLE:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <utility>
 #include <vector>
@@ -23,6 +24,8 @@ class RecordDecoder {
 
   // Only for live records, whose layout is known.
   void report_to(CpuListener& listener) { listener_ = &listener; }
+  // `observer` gets each record before it is decoded.
+  void show_records_to(std::function<void(Bytes)> observer) { observer_ = std::move(observer); }
 
   // Takes one whole record. Types that say nothing about samples or their code are passed over.
   void decode(Bytes record);
@@ -40,6 +43,7 @@ class RecordDecoder {
   const RecordLayouts& layouts_;
   RawSink& sink_;
   CpuListener* listener_ = nullptr;
+  std::function<void(Bytes)> observer_;
   std::map<std::pair<uint64_t, int32_t>, uint64_t> counts_;  // What each id, in each thread, read last.
   // Kept between samples, so that none allocates.
   std::vector<uint64_t> kernel_chain_;

@@ -15,6 +15,7 @@
 #include "capture/record_queue.h"
 #include "capture/ring.h"
 #include "capture/ring_sizes.h"
+#include "capture/ring_watcher.h"
 #include "pmu/plan.h"
 
 namespace stipple {
@@ -40,6 +41,7 @@ class Session {
   bool open(const Scope& scope);
   void start();
   void stop();
+  void report_to(RingWatcher& watcher) { watcher_ = &watcher; }
 
   // Waits until a ring needs draining, `other` is readable or the time is up. Returns whether `other` is.
   bool wait(int other, uint64_t timeout);
@@ -89,6 +91,7 @@ class Session {
   std::vector<pollfd> polled_;
   std::optional<DuplicateFilter> duplicates_;
   std::array<uint64_t, 1024> stack_ends_{};  // Those seen lately, by their hash.
+  RingWatcher* watcher_ = nullptr;
   bool stopped_ = false;
 };
 

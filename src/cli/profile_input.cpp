@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "analysis/derived_events.h"
+#include "analysis/wall_time.h"
 #include "base/error.h"
 #include "capture/procfs.h"
 #include "cli/command.h"
@@ -48,6 +49,11 @@ void ProfileInput::declare_filters(Flags& flags) {
   const auto time = [this](const std::string& text) { parse_time_range(text, filter_); };
   flags.group("Filters");
   flags.each("-e,--event", "NAME", filter_.events, "Only this event, which may be derived from IBS samples");
+  flags.flag("--on-cpu", filter_.without_waiting, "Only the time that threads ran");
+  flags.flag("--waiting", waiting_, "Only the time that they waited, from 'record --wall'");
+  flags.flag("--wall", wall_, "Both together, as one event");
+  for (const char* other : {"-e", "--on-cpu", "--waiting"}) flags.exclude("--wall", other);
+  for (const char* other : {"-e", "--on-cpu"}) flags.exclude("--waiting", other);
   flags.list("--process,--pid", "NAME|PID", filter_.processes, "Only these processes");
   flags.list("--thread,--tid", "NAME|TID", filter_.threads, "Only these threads");
   flags.option("-C,--cpu", "LIST", cpus, "Only these CPUs, as in 0-3,8");
@@ -66,14 +72,18 @@ void ProfileInput::read(SampleSink* sink) {
       throw Error("there is no {} here; name a file, or make one with 'stipple record -- COMMAND'", kDefaultProfile);
     }
   }
+  if (waiting_ || wall_) filter_.events = {std::string(wall_ ? WallTime::kEvent : Event::kWaiting)};
   Totals nowhere;
   Filter filter(filter_, profile_, sink != nullptr ? *sink : nowhere);
   totals_.pass_to(filter);
   DerivedEvents derived(filter_.events, profile_, totals_);
-  format_ = read_profile(path_, options_, profile_, derived.empty() ? static_cast<SampleSink&>(totals_) : derived);
+  WallTime wall(profile_, totals_);
+  SampleSink& first = wall_ ? wall : derived.empty() ? static_cast<SampleSink&>(totals_) : derived;
+  format_ = read_profile(path_, options_, profile_, first);
+  if (waiting_ || wall_) require_waiting(profile_);
   // Only that reader takes the numbers of events from its file.
-  if (format_ == stipple_reader.name && derived.displaced_an_event()) {
-    throw Error("{} adds an event after its first IBS samples; derive events from the file that it was made of", path_);
+  if (format_ == stipple_reader.name && (derived.displaced_an_event() || wall.displaced_an_event())) {
+    throw Error("{} adds an event after its first samples; derive events from the file that it was made of", path_);
   }
   filter.check();
   matched_ = filter.matched();

@@ -39,6 +39,8 @@ class ProfileInput {
   std::string path_;
   ReadOptions options_;
   FilterOptions filter_;
+  bool waiting_ = false;
+  bool wall_ = false;
   Profile profile_;
   Totals totals_;
   uint64_t matched_ = 0;

@@ -34,7 +34,7 @@ constexpr auto kCounters = std::to_array<CounterInfo>({
     {kCutBadRule, kCut, "cut_bad_rule", "an unwind rule gave an impossible frame",
      "check the .cfi directives of hand-written assembly"},
     {kCutNoUserState, kCut, "cut_no_user_state", "the kernel gave no usable registers",
-     "profile a build for the machine's own architecture"},
+     "record waits as root, and profile a build for the machine's own architecture"},
     {kCutKernelDepth, kCut, "cut_kernel_depth", "the kernel's own stack was deeper than its limit",
      "raise kernel.perf_event_max_stack"},
     {kCutSkid, kCut, "cut_skid", "the exactly sampled function had returned before the stack was taken",
@@ -73,7 +73,8 @@ constexpr auto kCounters = std::to_array<CounterInfo>({
     {kDamagedParts, kNone, "damaged_parts"},
     {kStackWindow, kNone, "stack_window"},
     {kWaitingTime, kNone, "waiting_time"},
-    {kWaitingWithoutStack, kNone, "waiting_without_stack"},
+    {kWaitingWithoutStack, kNone, "waiting_without_stack",
+     "only a switch sample or a thread that stays blocked gives a stack", "record as root for one at every switch"},
     {kStops, kNone, "stops"},
     {kStoppedTime, kNone, "stopped_time"},
 });

@@ -152,6 +152,8 @@ uint64_t PlannedEvent::expected_rate() const {
   constexpr uint64_t kFastest = 100'000;
   constexpr uint64_t kFaultsPerSecond = 64'000;
   if (auxiliary) return 0;
+  // Threads may switch at any rate. This one makes the rings as large as they get.
+  if (event.name == Event::kWaiting) return has_stacks ? 4 * kDefaultFrequency : 0;
   if (attribute.freq) return attribute.sample_freq;
   if (event.is_time()) return kSecond / attribute.sample_period + 1;
   const bool counts_cycles = backend == Backend::kIbsOp || backend == Backend::kCpumSf ||

@@ -15,6 +15,7 @@
 #include "record/missed_time.h"
 #include "record/resolving_thread.h"
 #include "record/urgency.h"
+#include "record/waiting/waiting.h"
 #include "resolve/live_host.h"
 #include "resolve/resolver.h"
 
@@ -50,7 +51,7 @@ class TimeCounter final : public SampleSink {
 size_t first_timer(const std::vector<PlannedEvent>& plan) {
   for (size_t i = 0; i < plan.size(); ++i) {
     const bool grouped = plan[i].joins_group || (i + 1 < plan.size() && plan[i + 1].joins_group);
-    if (plan[i].event.is_time() && !grouped) return i;
+    if (plan[i].event.is_time() && plan[i].event.name != Event::kWaiting && !grouped) return i;
   }
   return plan.size();
 }
@@ -79,6 +80,7 @@ bool pass_on_signals(Signals& signals, const Command* command) {
 Plan plan_recording(const RecordOptions& options, const KernelSupport& support) {
   if (support.refusal != 0) throw Error("{}", support.explain_refusal());
   const Machine machine = Machine::local();
+  if (options.wall) return plan_waiting(options.sampling, options.target, support.site(machine, false));
   Plan plan = plan_sampling(options.sampling, support.site(machine, watches_whole_cpus(options.target)));
   // Switch records prove which of a timer's missing firings were idle.
   const auto timer = std::ranges::find_if(plan.events, steady_period);
@@ -121,8 +123,10 @@ Recorder::Stop Recorder::record(SampleSink& sink, const std::function<void()>& t
   const std::vector<PlannedEvent>& plan = session_->plan();
   const size_t timer = first_timer(plan);
   TimeCounter counter(sink, timer < plan.size() ? index_of(reported_as(plan, timer)) : SIZE_MAX);
+  std::optional<Waiting> waiting;
+  if (options_.wall) waiting.emplace(*session_, options_.target, options_.sampling.user_only, profile_, counter);
   LiveHost host;
-  const auto resolver = Resolver::create(host, profile_, counter);
+  const auto resolver = Resolver::create(host, profile_, waiting ? static_cast<SampleSink&>(*waiting) : counter);
   if (command_) resolver->expect_exec(command_->pid(), file_name(command_->program()).substr(0, kLongestThreadName));
 
   profile_.origin.start_time = now();
@@ -131,8 +135,10 @@ Recorder::Stop Recorder::record(SampleSink& sink, const std::function<void()>& t
   TimerWatch watch(plan, whole_cpus(), profile_.origin.start_time, now(), *resolver, status_);
   RecordDecoder decoder(session_->layouts(), *resolver);
   decoder.report_to(watch);
+  if (waiting) decoder.show_records_to([&](Bytes record) { waiting->on_record(record); });
   RecordQueue queue;
   const auto prepare = [&] {
+    if (waiting) waiting->start(*resolver, attachment_.running_processes, command_pid());
     for (const int32_t pid : attachment_.running_processes) resolver->learn_process(pid);
     if (command_) command_->confirm_start();
     tick();
@@ -148,6 +154,7 @@ Recorder::Stop Recorder::record(SampleSink& sink, const std::function<void()>& t
   while (session_->drain(queue).queue_full) queue.wait_for_room();
   resolving.finish();
   watch.finish(stop_time);
+  if (waiting) waiting->finish(stop_time);
   profile_.origin.end_time = end_time;
   account(counter.total(), resolver->exits_seen(), watch);
   return stop;

@@ -25,6 +25,7 @@ struct RecordOptions {
   Target target;
   SamplingRequest sampling;
   uint64_t duration = 0;  // 0 for no limit.
+  bool wall = false;      // With the time that threads wait.
 };
 
 inline bool watches_whole_cpus(const Target& target) { return target.is_cpus() && target.cgroup.empty(); }

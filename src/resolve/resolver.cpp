@@ -38,6 +38,15 @@ class TaskResolver final : public Resolver {
     tasks_.process(pid).described = tasks_.process(pid).launching = true;
   }
 
+  ThreadId thread_row(int32_t pid, int32_t tid) override {
+    const ProcessState& process = known_process(pid);
+    ThreadState& thread = tasks_.thread(pid, tid);
+    if (thread.row) return *thread.row;
+    if (thread.name.empty()) thread.name = host_.thread_name(tid);
+    thread.row = profile_.intern(Thread{pid, tid, thread.name, process.name.empty() ? thread.name : process.name});
+    return *thread.row;
+  }
+
   uint64_t exits_seen() const override { return exits_; }
 
   void on_map(const MapEvent& event) override {
@@ -85,11 +94,7 @@ class TaskResolver final : public Resolver {
       if (!process.launching) host_.describe_process(raw.pid, *this);
     }
     ThreadState& thread = tasks_.thread(raw.pid, raw.tid);
-    if (!thread.row) {
-      if (thread.name.empty()) thread.name = host_.thread_name(raw.tid);
-      thread.row =
-          profile_.intern(Thread{raw.pid, raw.tid, thread.name, process.name.empty() ? thread.name : process.name});
-    }
+    if (!thread.row) thread_row(raw.pid, raw.tid);
     sink_.add({.time = raw.time,
                .period = raw.period,
                .stack = stacks_.build(raw, process, thread),

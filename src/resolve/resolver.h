@@ -22,6 +22,8 @@ class Resolver : public RawSink {
   virtual void learn_process(int32_t pid) = 0;
   // Until its exec, this process runs the recorder's own code.
   virtual void expect_exec(int32_t pid, std::string_view name) = 0;
+  // The row that a sample of this thread would have now.
+  virtual ThreadId thread_row(int32_t pid, int32_t tid) = 0;
   virtual uint64_t exits_seen() const = 0;
 };
 

@@ -79,7 +79,7 @@ std::optional<Marker> StackBuilder::unwind(const RawSample& sample, const Kernel
   if (sample.in_kernel && user.word_size == 0 && process.space.empty()) return std::nullopt;
 
   const Architecture* architecture = find_architecture(host_.machine(), user.word_size);
-  const auto registers = architecture != nullptr ? architecture->registers_of(user) : std::nullopt;
+  auto registers = architecture != nullptr ? architecture->registers_of(user) : std::nullopt;
   if (architecture == nullptr || !registers) {
     add_given_user_frames(sample, process);
     return cut(Counter::kCutNoUserState);
@@ -93,9 +93,12 @@ std::optional<Marker> StackBuilder::unwind(const RawSample& sample, const Kernel
 
   if (!mapped) frames_.push_back(table_.unmapped_frame(RuntimeAddress(registers->pc)));
   ProcessCode code(sample.pid, process.space);
+  const bool lacks_register = !registers->has(architecture->frame_pointer) &&
+                              !frame_pointers_.complete(*architecture, *registers, user, process.space, code);
   const auto cause = mapped && !sample.in_kernel && sample.interrupt.value != 0
                          ? walk_skidded_stack(*architecture, *registers, sample, code)
                          : walk_stack(*architecture, *registers, user, code, frames_);
+  if (cause && lacks_register) return cut(Counter::kCutNoUserState);
   if (cause == Counter::kCutUntouchedPage) {
     const uint64_t page = registers->values[architecture->stack_pointer] + user.stack.size();
     if (std::exchange(thread.touched_page, page) != page) host_.touch_stack(sample.tid, page);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/raw_events.h"
+#include "resolve/frame_pointer_finder.h"
 #include "resolve/frame_table.h"
 #include "resolve/kernel_code.h"
 #include "resolve/process_code.h"
@@ -36,6 +37,7 @@ class StackBuilder {
   Host& host_;
   FrameTable& table_;
   KernelCode& kernel_;
+  FramePointerFinder frame_pointers_;
   std::vector<FrameId> frames_;  // Innermost first.
   absl::flat_hash_map<FrameId, FrameId> renamed_;
 };

@@ -89,6 +89,7 @@ int run_record(Arguments arguments) {
   flags.flag("--dry-run", dry_run, "Print the events that would be opened, and run nothing");
   flags.text("--sysfs", "DIR", sysfs, "With --dry-run, plan for the machine whose sysfs is copied here");
   declare_sampling(flags, options);
+  flags.flag("--wall", options.wall, "Add the time that threads spend blocked or waiting for a CPU");
   declare_details(flags, options.sampling);
   declare_target(flags, options.target);
   flags.parse(arguments);
