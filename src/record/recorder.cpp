@@ -92,9 +92,10 @@ Recorder::Recorder(RecordOptions options, Profile& profile)
     : options_(std::move(options)),
       profile_(profile),
       command_(options_.target.command.empty() ? nullptr : std::make_unique<Command>(options_.target.command)),
+      signals_(!options_.embedded),
       support_(KernelSupport::probe()) {
   Plan plan = plan_recording(options_, support_);
-  allow_most_descriptors();
+  if (!options_.embedded) allow_most_descriptors();
   session_.emplace(std::move(plan.events), support_);
   attachment_ = attach(options_.target, command_.get(), support_, *session_);
   describe_run(plan.notes);
@@ -161,8 +162,7 @@ Recorder::Stop Recorder::record(SampleSink& sink, const std::function<void()>& t
 }
 
 void Recorder::request_stop() {
-  // The signal only wakes the draining thread.
-  if (!stop_requested_.exchange(true)) kill(getpid(), SIGCHLD);
+  if (!stop_requested_.exchange(true)) signals_.wake();
 }
 
 std::vector<int> Recorder::whole_cpus() const {

@@ -26,6 +26,7 @@ struct RecordOptions {
   SamplingRequest sampling;
   uint64_t duration = 0;  // 0 for no limit.
   bool wall = false;      // With the time that threads wait.
+  bool embedded = false;  // In another program, whose signals and limits stay as they are.
 };
 
 inline bool watches_whole_cpus(const Target& target) { return target.is_cpus() && target.cgroup.empty(); }

@@ -1,5 +1,6 @@
 #include "record/signals.h"
 
+#include <sys/eventfd.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -7,7 +8,12 @@
 
 namespace stipple {
 
-Signals::Signals() {
+Signals::Signals(bool take_over) : take_over_(take_over) {
+  if (!take_over) {
+    descriptor_ = Descriptor(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+    if (!descriptor_) throw Error("cannot start the recording: {}", describe_errno());
+    return;
+  }
   // A closed pipe or a size limit is then a failed write, which is reported, and the job goes on.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
@@ -26,8 +32,10 @@ Signals::~Signals() {
   // A second Ctrl-C that is still pending must not end this process before it has reported.
   while (next()) {
   }
-  pthread_sigmask(SIG_SETMASK, &previous_, nullptr);
+  if (take_over_) pthread_sigmask(SIG_SETMASK, &previous_, nullptr);
 }
+
+void Signals::wake() const { take_over_ ? kill(getpid(), SIGCHLD) : eventfd_write(descriptor_.get(), 1); }
 
 std::optional<Signals::Received> Signals::next() {
   signalfd_siginfo info{};

@@ -16,7 +16,8 @@ class Signals {
     bool from_terminal;  // The command is in this process group, so it got the signal as well.
   };
 
-  Signals();
+  // Unless `take_over`, it touches no signal, and only wake() makes the descriptor readable.
+  explicit Signals(bool take_over = true);
   Signals(const Signals&) = delete;
   Signals& operator=(const Signals&) = delete;
   ~Signals();
@@ -24,8 +25,11 @@ class Signals {
   int descriptor() const { return descriptor_.get(); }
   // Does not wait.
   std::optional<Received> next();
+  // Any thread may call it.
+  void wake() const;
 
  private:
+  bool take_over_;
   sigset_t previous_{};
   Descriptor descriptor_;
 };
