@@ -1,8 +1,8 @@
 """How exact `record --wall` is, and what it costs at each switch."""
 
-import csv
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -18,16 +18,24 @@ ROUNDS = 100_000
 PHASES = ["nap", "take_lock", "read_pipe"]
 
 
-def covered(rows: list[dict[str, str]], spans: list[list[str]], name: str, thread: str, frames: str) -> float:
-    """The percentage of the spans of that name that a thread's samples with these frames stand for."""
-    found = length = 0
-    for start, end in [(int(span[1]), int(span[2])) for span in spans if span[0] == name]:
-        length += end - start
-        for row in rows:
-            if row["thread"] == thread and frames in row["stack"]:
-                time = int(row["time"])
-                found += max(0, min(time, end) - max(time - int(row["period"]), start))
-    return 100 * found / length
+def samples_in(directory: Path) -> list[tuple[str, int, int, str]]:
+    """The thread, the start, the end and the stack of each."""
+    text = subprocess.check_output([STIPPLE, "export", "--to", "perf-script", "--no-inline"], cwd=directory, text=True,
+                                   stderr=subprocess.DEVNULL)
+    samples = []
+    for thread, time, period, frames in re.findall(r"^(\S+) .* ([\d.]+): +(\d+) .*\n((?:\t.*\n)*)", text, re.M):
+        end = int(time.replace(".", ""))
+        names = [re.split("[ +]", line.strip())[1] for line in reversed(frames.splitlines())]
+        samples.append((thread, end - int(period), end, ";".join(names)))
+    return samples
+
+
+def covered(rows: list[tuple[str, int, int, str]], spans: list[list[str]], name: str, thread: str, part: str) -> float:
+    """The percentage of the spans of that name that a thread's samples with this part of a stack stand for."""
+    chosen = [(int(span[1]), int(span[2])) for span in spans if span[0] == name]
+    found = sum(max(0, min(last, end) - max(first, start))
+                for start, end in chosen for owner, first, last, stack in rows if owner == thread and part in stack)
+    return 100 * found / sum(end - start for start, end in chosen)
 
 
 def measure(bench: Bench, directory: Path, **options: Any) -> None:
@@ -36,8 +44,7 @@ def measure(bench: Bench, directory: Path, **options: Any) -> None:
     for _ in range(bench.runs):
         run([*record, "./waits"], directory / "spans", cwd=directory, **options)
         spans = [line.split() for line in (directory / "spans").read_text().splitlines()]
-        table = subprocess.check_output([STIPPLE, "export", "--to", "csv"], cwd=directory, text=True)
-        rows = list(csv.DictReader(table.splitlines()))
+        rows = samples_in(directory)
         errors += [abs(covered(rows, spans, name, thread, "") - 100)
                    for name, thread in [("main", "waits"), ("partner", "partner")]]
         shares += [covered(rows, spans, phase, "waits", f"main;{phase};") for phase in PHASES]

@@ -236,7 +236,7 @@ TEST_F(Waits, ReportsAndExportsSwitchBetweenTheKindsOfTime) {
   EXPECT_THAT(sandbox.output("stipple report --wall --total"),
               AllOf(HasSubstr("of wall"), HasSubstr(" work\n"), HasSubstr(" nap\n"), Not(HasSubstr("the filters")),
                     HasSubstr("off the CPUs has a stack")));
-  for (const char* format : {"stipple", "pprof"}) {
+  for (const char* format : {"stipple", "pprof", "perf-script"}) {
     sandbox.output(fmt::format("rm -f copy; stipple export --to {} -o copy", format));
     EXPECT_EQ(exported("--wall copy"), all) << format;
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/wall_time.h"
 #include "base/clock.h"
 #include "formats/dropped_details.h"
 #include "formats/event_summary.h"
@@ -116,8 +117,9 @@ class FirefoxExporter final : public Exporter {
     columns.add("stack", [&](const Track::Row& row) { return tables.add(row.stack); });
     columns.add("time", [&](const Track::Row& row) { return since_start(row); });
     // Without this the viewer draws a thread as busy all through its sleep.
-    if (event.is_time() && details_.saw(DroppedDetails::kTimes)) {
-      columns.add("threadCPUDelta", [](const Track::Row& row) { return row.weight.period; });
+    if (event.is_time() && event.name != WallTime::kEvent && details_.saw(DroppedDetails::kTimes)) {
+      const bool runs = event.name != Event::kWaiting;
+      columns.add("threadCPUDelta", [&](const Track::Row& row) { return runs ? row.weight.period : 0; });
     }
     if (measure == &Weight::period && event.is_time()) {
       columns.add("weight", [](const Track::Row& row) { return milliseconds(row.weight.period); });

@@ -130,7 +130,8 @@ class ScriptParser final : public LineParser {
     if (std::exchange(state_, State::kBetween) != State::kBetween && shape_) {
       sample_.thread = threads_.get(task_, [&] { return add_thread(); });
       sample_.event = events_.get(event_, [&] {
-        const bool is_clock = event_.starts_with("cpu-clock") || event_.starts_with("task-clock");
+        const bool is_clock =
+            event_.starts_with("cpu-clock") || event_.starts_with("task-clock") || event_ == Event::kWaiting;
         return stacks().event(event_, is_clock && heading_.period ? Event::kNanoseconds : "");
       });
       stacks().add(sample_, chain_.frames(cut));
