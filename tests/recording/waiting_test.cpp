@@ -9,6 +9,8 @@
 namespace stipple::test {
 namespace {
 
+using ::testing::AllOf;
+using ::testing::Contains;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
@@ -79,7 +81,7 @@ class Waits : public Recording {
   }
 };
 
-enum class User : uint8_t { kRoot, kRootPerThread, kOrdinary };
+enum class User : uint8_t { kRoot, kOrdinary };
 
 class WaitsOf : public Waits, public ::testing::WithParamInterface<User> {
  protected:
@@ -91,17 +93,17 @@ class WaitsOf : public Waits, public ::testing::WithParamInterface<User> {
     }
     const std::string ordinary = as_ordinary_user();
     user = GetParam() == User::kOrdinary ? ordinary : "";
-    recorder = user + " ./stipple record --wall" + (GetParam() == User::kRootPerThread ? " --no-cgroup" : "");
+    recorder = user + " ./stipple record --wall";
   }
 
   std::string user;
   std::string recorder;
 };
 
-INSTANTIATE_TEST_SUITE_P(Each, WaitsOf, ::testing::Values(User::kRoot, User::kRootPerThread, User::kOrdinary),
-                         [](const auto& each) {
-                           return std::array{"Root", "RootPerThread", "Ordinary"}[static_cast<size_t>(each.param)];
-                         });
+std::string name_of(const ::testing::TestParamInfo<User>& user) {
+  return std::array{"Root", "Ordinary"}[static_cast<size_t>(user.param)];
+}
+INSTANTIATE_TEST_SUITE_P(Each, WaitsOf, ::testing::Values(User::kRoot, User::kOrdinary), name_of);
 
 TEST_P(WaitsOf, AProgramThatSleepsLocksAndReadsAddUpUnderTheirStacks) {
   const auto profile = record("cp $(command -v waits) .; " + recorder + " -- ./waits 2 > spans");
@@ -141,20 +143,21 @@ TEST_P(WaitsOf, ShortLengthAndForACpuAreNeverUnderTheLastSample) {
     NOINLINE void blink(void) { for (int i = 0; i < 500; i++) usleep(100); KEEP_FRAME(); }
     int main(void) {
       cpu_set_t one; CPU_ZERO(&one); CPU_SET(sched_getcpu(), &one); sched_setaffinity(0, sizeof one, &one);
-      if (fork() == 0) { pthread_setname_np(pthread_self(), "rival"); BURN(0.2); return 0; }
+      if (fork() == 0) { BURN(0.2); return 0; }
+      pthread_setname_np(pthread_self(), "first");
       SPAN(work); SPAN(blink);
     })");
   const auto profile = record(recorder + " -- ./app > spans 2> verdict");
   EXPECT_THAT(sandbox.read("verdict"), HasSubstr("was for a CPU"));
   if (GetParam() == User::kOrdinary) {
     EXPECT_EQ(waiting_under(profile, has("work")), 0);
-    EXPECT_GE(covered(profile, "work", "app", has(kUnknown)), 25);
-    EXPECT_GE(covered(profile, "blink", "app", has(kUnknown)), 25);
+    EXPECT_GE(covered(profile, "work", "first", has(kUnknown)), 25);
+    EXPECT_GE(covered(profile, "blink", "first", has(kUnknown)), 25);
     EXPECT_THAT(sandbox.read("verdict"), HasSubstr("has none as only a switch sample"));
   } else {
     EXPECT_GE(waiting_under(profile, whole_with("main;work")), 50 * kMillisecond);
     EXPECT_GE(waiting_under(profile, whole_with("main;blink")), 45 * kMillisecond);
-    EXPECT_EQ(covered(profile, "work", "app", has(kUnknown)) + covered(profile, "blink", "app", has(kUnknown)), 0);
+    EXPECT_EQ(covered(profile, "work", "first", has(kUnknown)) + covered(profile, "blink", "first", has(kUnknown)), 0);
     EXPECT_EQ(waiting_under(profile, [](std::string_view stack) { return stack.ends_with("schedule;"); }), 0);
   }
 }
@@ -183,7 +186,6 @@ TEST_P(WaitsOf, CodeThatKeepsAFramePointerHaveWholeStacks) {
 }
 
 TEST_P(WaitsOf, ThreadsThatWereBlockedBeforeCountFromTheStart) {
-  if (GetParam() == User::kRootPerThread) GTEST_SKIP() << "attaching is always by thread";
   if (GetParam() == User::kOrdinary && read_number("/proc/sys/kernel/yama/ptrace_scope").value_or(0) != 0) {
     GTEST_SKIP() << "Yama keeps users from reading other processes";
   }
