@@ -37,7 +37,7 @@ bool is_better_alias(std::string_view name, bool global, std::string_view other_
          std::tuple(!other_global, other_name.find_first_not_of('_'), other_name.size(), other_name);
 }
 
-SymbolTable::SymbolTable(const ElfFile& file) : file_(file) {
+SymbolTable::SymbolTable(const ElfFile& file) : file_(file), go_(file) {
   const auto& sections = file.sections();
   const ElfSection* table = file.section(".symtab");
   if (table == nullptr) table = file.section(".dynsym");
@@ -74,6 +74,7 @@ std::string_view SymbolTable::name_of(const Entry& entry) const {
 }
 
 std::optional<Symbol> SymbolTable::find(LinkAddress address) const {
+  if (const auto place = go_.find(address)) return Symbol{place->name, place->start};
   if (entries_.empty() || address.value < entries_.front().start) return std::nullopt;
   const size_t slice = std::min<uint64_t>((address.value - entries_.front().start) >> slice_bits_, slices_.size() - 2);
   const auto after = std::partition_point(entries_.begin() + slices_[slice], entries_.begin() + slices_[slice + 1],

@@ -7,6 +7,7 @@
 
 #include "base/address.h"
 #include "binary/elf_file.h"
+#include "binary/go_table.h"
 
 namespace stipple {
 
@@ -21,7 +22,8 @@ struct Symbol {
 // __libc_malloc and __GI___libc_malloc.
 bool is_better_alias(std::string_view name, bool global, std::string_view other_name, bool other_global);
 
-// The code symbols of one ELF file: .symtab or, without it, .dynsym. Names are only looked at when they are asked for.
+// The code symbols of one ELF file: Go's table, then .symtab or, without it, .dynsym. Names are only looked at when
+// they are asked for.
 class SymbolTable {
  public:
   explicit SymbolTable(const ElfFile& file);
@@ -40,6 +42,7 @@ class SymbolTable {
   std::string_view name_of(const Entry& entry) const;
 
   const ElfFile& file_;
+  GoTable go_;
   std::string_view names_;
   std::vector<Entry> entries_;  // By start.
   // For each equal slice of the addresses, its first entry. Every step of a binary search would be a cache miss.

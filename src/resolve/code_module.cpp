@@ -34,8 +34,9 @@ const Site* CodeModule::add_site(FileOffset offset, bool in_call, const MappedRa
   Site site;
   if (address) {
     if (table_) site.rule = table_->rule_at(*address, in_call);
-    // A signal handler returns to the very start of a function that never called it.
-    const uint64_t shift = in_call && site.rule.kind == Rule::Kind::kSignal ? 1 : 0;
+    // A signal handler and a coroutine return to the very start of a function that never called them.
+    const bool planted = site.rule.kind == Rule::Kind::kSignal || site.rule.kind == Rule::Kind::kContextStart;
+    const uint64_t shift = in_call && planted ? 1 : 0;
     site.frame = frames_.new_frame(function_at(offset + shift, *address + shift), offset + shift);
   } else {
     const bool anonymous = kind_ == ModuleKind::kAnonymous;

@@ -97,7 +97,7 @@ std::optional<Marker> StackBuilder::unwind(const RawSample& sample, const Kernel
                               !frame_pointers_.complete(*architecture, *registers, user, process.space, code);
   const auto cause = mapped && !sample.in_kernel && sample.interrupt.value != 0
                          ? walk_skidded_stack(*architecture, *registers, sample, code)
-                         : walk_stack(*architecture, *registers, user, code, frames_);
+                         : walk_stack(*architecture, *registers, user, code, frames_, sample.user_chain);
   if (cause && lacks_register) return cut(Counter::kCutNoUserState);
   if (cause == Counter::kCutUntouchedPage) {
     const uint64_t page = registers->values[architecture->stack_pointer] + user.stack.size();

@@ -22,6 +22,7 @@ enum class Step : uint8_t { kGoesOn, kEnds, kVaries };
 Step follow(const Instruction& instruction, std::optional<int64_t>& height) {
   const auto [kind, target, source, number, length] = instruction;
   if (kind == Kind::kReturn || kind == Kind::kJumpThroughSlot || kind == Kind::kLeave) return Step::kEnds;
+  if (kind == Kind::kComputedJump) return Step::kEnds;
   if (!height) {
     if (kind == Kind::kAdd && target == kFramePointer && source == kStackPointer) height = number;
     return Step::kGoesOn;

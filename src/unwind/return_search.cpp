@@ -13,6 +13,7 @@ using Kind = Instruction::Kind;
 
 constexpr size_t kInstructionLimit = 512;
 constexpr int kPrologueLimit = 16;
+constexpr int64_t kLargestFrame = 1 << 20;
 
 // A register's value in terms of the registers at the start of the search.
 struct Value {
@@ -54,6 +55,47 @@ struct Path {
     set(number, slot == pushed_at ? pushed : Value{slot.base, slot.offset, true});
   }
 
+  // Moves past an instruction; a branch is not taken. False if it is not known where it leads.
+  bool run(const Instruction& instruction) {
+    next = next + instruction.length;
+    switch (instruction.kind) {
+      case Kind::kOther:
+        set(instruction.target, {});
+        break;
+      case Kind::kAdd:
+        set(instruction.target, get(instruction.source).plus(instruction.number));
+        break;
+      case Kind::kPush:
+        push(instruction.source);
+        break;
+      case Kind::kPop:
+        pop(instruction.target);
+        break;
+      case Kind::kSave:
+        if (frame_pointer != Value{kFramePointer} || pushed_at != Value{}) break;
+        pushed_at = stack_pointer.plus(instruction.number);
+        pushed = frame_pointer;
+        break;
+      case Kind::kLeave:
+        stack_pointer = frame_pointer.plus(0);
+        pop(kFramePointer);
+        break;
+      case Kind::kCall:
+        at_last_call = stack_pointer;
+        break;
+      case Kind::kBranch:
+        break;
+      case Kind::kJump:
+        next = next + instruction.number;
+        break;
+      case Kind::kJumpThroughSlot:
+      case Kind::kComputedJump:
+      case Kind::kReturn:
+        return false;
+    }
+    return true;
+  }
+
   // The rule, given that the return address is at the top of the stack.
   std::optional<Rule> rule() const {
     if (!stack_pointer.is_address()) return std::nullopt;
@@ -70,55 +112,85 @@ struct Path {
   }
 };
 
-}  // namespace
-
-std::optional<Rule> search_return(const CodeView& code, LinkAddress next, bool after_call) {
-  std::vector<Path> paths{{.next = next, .at_last_call = after_call ? Value{kStackPointer} : Value{}}};
+// Follows every path from `start`, and calls visit(path, instruction) behind each instruction until it yields a rule.
+template <class Visit>
+std::optional<Rule> search(const CodeView& code, const Path& start, Visit visit) {
+  std::vector<Path> paths{start};
   std::set<LinkAddress> seen;
   while (!paths.empty() && seen.size() < kInstructionLimit) {
     Path path = paths.back();
     paths.pop_back();
     const auto instruction = seen.insert(path.next).second ? decode(code.from(path.next)) : std::nullopt;
     if (!instruction) continue;
-    path.next = path.next + instruction->length;
-    switch (instruction->kind) {
-      case Kind::kOther:
-        path.set(instruction->target, {});
-        break;
-      case Kind::kAdd:
-        path.set(instruction->target, path.get(instruction->source).plus(instruction->number));
-        break;
-      case Kind::kPush:
-        path.push(instruction->source);
-        break;
-      case Kind::kPop:
-        path.pop(instruction->target);
-        break;
-      case Kind::kLeave:
-        path.stack_pointer = path.frame_pointer.plus(0);
-        path.pop(kFramePointer);
-        break;
-      case Kind::kCall:
-        path.at_last_call = path.stack_pointer;
-        break;
-      case Kind::kBranch:
-        paths.push_back(path);
-        paths.back().next = path.next + instruction->number;
-        break;
-      case Kind::kJump:
-        path.next = path.next + instruction->number;
-        break;
-      case Kind::kJumpThroughSlot:
-        // A tail call. The lazy resolver takes two words from the stack as well.
-        if (path.next + instruction->number == code.resolver_slot) path.stack_pointer = path.stack_pointer.plus(16);
-        [[fallthrough]];
-      case Kind::kReturn:
-        if (const auto rule = path.rule()) return rule;
-        continue;
+    const bool leads_on = path.run(*instruction);
+    if (const auto rule = visit(path, *instruction)) return rule;
+    if (instruction->kind == Kind::kBranch) {
+      paths.push_back(path);
+      paths.back().next = path.next + instruction->number;
     }
-    paths.push_back(path);
+    if (leads_on) paths.push_back(path);
   }
   return std::nullopt;
+}
+
+// The rule for a frame whose record is, or will be, at `place`.
+std::optional<Rule> rule_of_record(const Value& place) {
+  if (place.offset < -kLargestFrame || place.offset > kLargestFrame) return std::nullopt;
+  return Rule{static_cast<int32_t>(place.offset + 16), -8, static_cast<int16_t>(place.loaded ? -16 : 0),
+              place.base == kStackPointer ? Rule::Kind::kFromStackPointer : Rule::Kind::kFromFramePointer, true};
+}
+
+// The rule at the start of `path`, given the rule at its end.
+Rule rule_before(const Path& path, Rule rule) {
+  const int64_t moved = path.stack_pointer.offset;
+  if (rule.kind != Rule::Kind::kFromStackPointer) return rule;
+  if (path.stack_pointer != Value{kStackPointer, moved} || moved < -kLargestFrame || moved > kLargestFrame) return {};
+  rule.cfa_offset += static_cast<int32_t>(moved);
+  if (path.pushed_at == Value{kStackPointer, rule.cfa_offset + rule.frame_pointer_offset})
+    rule.frame_pointer_offset = 0;
+  return rule;
+}
+
+}  // namespace
+
+std::optional<Rule> search_return(const CodeView& code, LinkAddress next, bool after_call) {
+  const Path start{.next = next, .at_last_call = after_call ? Value{kStackPointer} : Value{}};
+  return search(code, start, [&](Path& path, const Instruction& last) -> std::optional<Rule> {
+    if (last.kind == Kind::kJumpThroughSlot) {
+      // A tail call. The lazy resolver takes two words from the stack as well.
+      if (path.next + last.number == code.resolver_slot) path.stack_pointer = path.stack_pointer.plus(16);
+      return path.rule();
+    }
+    return last.kind == Kind::kReturn ? path.rule() : std::nullopt;
+  });
+}
+
+Rule search_frame(const CodeView& code, LinkAddress next, const Rule& framed) {
+  const bool keeps_record = framed.kind == Rule::Kind::kFromFramePointer;
+  bool jumps_away = false;
+  const auto found =
+      search(code, {.next = next}, [&](const Path& path, const Instruction& last) -> std::optional<Rule> {
+        const Value& record = path.frame_pointer;
+        // It may take two instructions to point at a new record.
+        if (record.loaded || (keeps_record && record.base == kStackPointer && last.target != kFramePointer)) {
+          return rule_of_record(record);
+        }
+        if (last.kind == Kind::kCall) return rule_before(path, framed);
+        jumps_away = jumps_away || last.kind == Kind::kComputedJump || last.kind == Kind::kJumpThroughSlot;
+        return last.kind == Kind::kReturn ? path.rule() : std::nullopt;
+      });
+  if (found) return *found;
+  // A tail call, an interpreter's dispatch and a switch all look alike.
+  return jumps_away && keeps_record ? Rule{.kind = Rule::Kind::kMayBeFrameless} : framed;
+}
+
+bool lacks_frame_pointer(const CodeView& code, LinkAddress start) {
+  Path path{.next = start};
+  for (int i = 0; i < 2 * kPrologueLimit && path.frame_pointer.base != kStackPointer; ++i) {
+    const auto instruction = decode(code.from(path.next));
+    if (!instruction || instruction->kind == Kind::kCall || !path.run(*instruction)) break;
+  }
+  return path.frame_pointer.base != kStackPointer && path.stack_pointer.offset < 0;
 }
 
 bool has_frame_pointer(const CodeView& code, LinkAddress start, LinkAddress address) {

@@ -21,6 +21,13 @@ struct CodeView {
 // `next` is the instruction that runs next; with `after_call`, it is a return address.
 std::optional<Rule> search_return(const CodeView& code, LinkAddress next, bool after_call);
 
+// For generated code that was interrupted at `next`. `framed` is its rule wherever it calls; this finds out whether it
+// has yet to build that frame, or has taken it down.
+Rule search_frame(const CodeView& code, LinkAddress next, const Rule& framed);
+
+// Whether the generated function at `start` begins by making a frame without pointing the frame pointer at it.
+bool lacks_frame_pointer(const CodeView& code, LinkAddress start);
+
 // Whether the function at `start` has set up a frame pointer by the time it gets to `address`.
 bool has_frame_pointer(const CodeView& code, LinkAddress start, LinkAddress address);
 

@@ -19,6 +19,11 @@ struct Rule {
     kRoot,              // The outermost frame.
     kNone,              // The code gives no way to its caller.
     kNoBinary,          // The code could not be read.
+    kContextStart,      // As kRoot, for a function whose start makecontext put where a return address belongs.
+    kSwitchesStack,     // It has a frame record, which may be on another stack than the stack pointer.
+    kLeftStack,         // As kSwitchesStack, but without a record.
+    kMayBeFrameless,    // The top word is the return address if it lies behind a call. If not, it has a frame record.
+    kInterpreted,       // A frame of HotSpot's interpreter, which holds its method and its caller's stack pointer.
   };
 
   int32_t cfa_offset = 0;
@@ -30,7 +35,9 @@ struct Rule {
   // An inferred rule knows the frame's size from the instructions, and not merely where its frame record is.
   bool measured = false;
   // Just after the system call in clone(), a new thread has its parent's registers but for a result of 0.
-  bool root_if_result_is_zero = false;
+  bool root_if_result_is_zero : 1 = false;
+  // The function is sure to keep a frame record, so a chain of frame pointers does not skip its caller.
+  bool chained : 1 = false;
 
   bool operator==(const Rule&) const = default;
 };

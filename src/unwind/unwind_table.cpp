@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <elf.h>
 
+#include "unwind/go_rules.h"
 #include "unwind/return_search.h"
 #include "unwind/x86_instruction.h"
 
@@ -44,11 +45,16 @@ Rule UnwindTable::rule_at(LinkAddress address, bool in_call) {
     last_plain_ = {address, function->start};
     return *rule;
   }
+  if (const auto rule = go_rule_at(go_, architecture_, address, in_call)) return *rule;
   if (const auto rule = tables_.rule_at(address)) return *rule;
-  return is_in_sigreturn(address, in_call) ? Rule{.kind = Rule::Kind::kSignal} : infer_rule(address, in_call);
+  if (is_in_sigreturn(address, in_call)) return {.kind = Rule::Kind::kSignal};
+  if (in_call && is_context_start(address + 1)) return {.kind = Rule::Kind::kContextStart};
+  return infer_rule(address, in_call);
 }
 
 std::optional<FrameRules> UnwindTable::frame_rules_at(LinkAddress address, bool in_call) {
+  // Go's .debug_frame does not say where the frame pointer is saved.
+  if (architecture_.machine == EM_X86_64 && go_.find(address)) return std::nullopt;
   return is_in_sigreturn(address, in_call) ? sigreturn_rules(architecture_) : tables_.frame_rules_at(address);
 }
 
@@ -69,14 +75,24 @@ Rule UnwindTable::infer_rule(LinkAddress address, bool in_call) {
   const bool is_x64 = architecture_.machine == EM_X86_64;
   const x86::CodeView code{[&](LinkAddress from) { return file.loaded_from(from); },
                            LinkAddress(file.dynamic_value(DT_PLTGOT).value_or(0)) + 16};
+  const auto symbol = binary_.find_symbol(address);
+  // V8's code generator made these. They pop their callers' arguments, and build a frame only where they need one.
+  if (is_x64 && symbol && symbol->name.starts_with("Builtins_")) {
+    const Rule framed = frame_pointer_rule(architecture_);
+    return in_call ? framed : x86::search_frame(code, address, framed);
+  }
   if (const auto rule = is_x64 ? x86::search_return(code, address + in_call, in_call) : std::nullopt) return *rule;
 
-  const auto symbol = binary_.find_symbol(address);
   if (is_entry_code(address, symbol)) return {.kind = Rule::Kind::kRoot};
   // In a function that keeps no frame pointer, the register belongs to some caller, and following it would skip frames.
   if (is_x64 && symbol && !x86::has_frame_pointer(code, symbol->start, address)) return {.kind = Rule::Kind::kNone};
   if (architecture_.has_link_register && !in_call) return {.kind = Rule::Kind::kNone};
   return frame_pointer_rule(architecture_);
+}
+
+bool UnwindTable::is_context_start(LinkAddress return_address) const {
+  const auto function = functions_.entry_before(return_address);
+  return function && function->start == return_address && !may_follow_call(return_address);
 }
 
 bool UnwindTable::is_entry_code(LinkAddress address, const std::optional<Symbol>& symbol) {

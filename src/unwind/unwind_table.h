@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "binary/binary.h"
+#include "binary/go_table.h"
 #include "unwind/architecture.h"
 #include "unwind/call_frame_info.h"
 #include "unwind/function_index.h"
@@ -30,6 +31,7 @@ class UnwindTable {
  private:
   Rule infer_rule(LinkAddress address, bool in_call);
   bool is_in_sigreturn(LinkAddress address, bool in_call) const;
+  bool is_context_start(LinkAddress return_address) const;
   bool is_entry_code(LinkAddress address, const std::optional<Symbol>& symbol);
 
   Binary& binary_;
@@ -37,6 +39,7 @@ class UnwindTable {
   CallFrameInfo tables_;
   FunctionIndex functions_;
   PlainRules plain_;
+  GoTable go_{binary_.file()};
   // The last address with a plain rule, and the start of its function, which is asked for next.
   std::optional<std::pair<LinkAddress, LinkAddress>> last_plain_;
 };

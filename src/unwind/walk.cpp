@@ -8,17 +8,20 @@ namespace {
 
 // No copy is larger: a perf record's size has 16 bits.
 constexpr uint64_t kLargestWindow = 1 << 16;
+constexpr Rule kFrameRecord{16, -8, -16, Rule::Kind::kFromFramePointer, true};
 
 class Walk {
  public:
   // A thorough walk recovers every register in every frame. The usual one follows only what a Rule moves.
   Walk(const Architecture& architecture, const Registers& registers, const UserState& state, CodeMap& code,
-       bool thorough)
+       std::span<const uint64_t> chain, bool thorough)
       : architecture_(architecture),
         registers_(registers),
         stack_(registers.values[architecture.stack_pointer], state.stack, architecture.word_size),
         filled_window_(state.stack_filled_window),
         code_(code),
+        chain_(chain),
+        first_record_(registers.values[architecture.frame_pointer]),
         thorough_(thorough) {}
 
   std::optional<Counter> run(std::vector<FrameId>& frames) {
@@ -40,11 +43,13 @@ class Walk {
       if (rule.kind == Rule::Kind::kRoot) return std::nullopt;
       if (!in_call_ && architecture_.has_link_register && is_new_thread(rule)) return std::nullopt;
       if (on_other_stack_) return Counter::kCutOtherStack;
-      if (rule.kind == Rule::Kind::kNone) return Counter::kCutNoRule;
-      if (rule.kind == Rule::Kind::kNoBinary) return Counter::kCutNoBinary;
+      if (rule.kind >= Rule::Kind::kNone) [[unlikely]] {
+        if (!step_in_runtime(rule.kind, frames.back())) return finish(rule.kind, frames);
+        in_call_ = unproven = true;
+        continue;
+      }
       if (stack_pointer_is_bound_ && !recover_stack_pointer(rule)) return Counter::kCutNoRule;
-      const bool general =
-          rule.kind >= Rule::Kind::kGeneral || (thorough_ && !rule.inferred && !understates_frame(rule));
+      const bool general = rule.kind >= Rule::Kind::kGeneral || (thorough_ && has_frame_rules(rule, address));
       if (!(general ? step(code_.frame_rules_at(address, in_call_), rule.kind == Rule::Kind::kSignal) : step(rule))) {
         return cause_of_failure(rule);
       }
@@ -105,7 +110,66 @@ class Walk {
   // the frame. It is the frame's last word.
   bool understates_frame(const Rule& rule) const { return rule.return_offset > 0 && architecture_.has_link_register; }
 
-  bool step(const Rule& rule) {
+  bool has_frame_rules(const Rule& rule, RuntimeAddress address) {
+    return !rule.inferred && !understates_frame(rule) && code_.frame_rules_at(address, in_call_) != nullptr;
+  }
+
+  // The frames of Go, V8 and HotSpot on x86-64 that a plain rule cannot describe. `frame` is the one that is left.
+  [[gnu::noinline]] bool step_in_runtime(Rule::Kind kind, FrameId& frame) {
+    if (kind == Rule::Kind::kMayBeFrameless) {
+      const auto top = stack_.word_at(stack_pointer());
+      return step(top && code_.may_follow_call({*top}) ? Rule{8, -8, 0, Rule::Kind::kFromStackPointer} : kFrameRecord);
+    }
+    if (kind != Rule::Kind::kInterpreted) return kind == Rule::Kind::kSwitchesStack && step(kFrameRecord);
+    const uint64_t record = registers_.values[architecture_.frame_pointer];
+    const auto callers_top = stack_.word_at(record - 8);
+    if (!callers_top || *callers_top < record + 16 || *callers_top - record > kLargestWindow) return false;
+    const auto method = stack_.word_at(record - 24);
+    if (!step(kFrameRecord)) return false;
+    if (method) frame = code_.interpreted_frame(*method).value_or(frame);
+    // The interpreter lengthens its caller's frame to make room for arguments and locals.
+    registers_.set(architecture_.stack_pointer, *callers_top);
+    return true;
+  }
+
+  // Ends the walk at a frame from which the copy does not lead on.
+  [[gnu::noinline]] std::optional<Counter> finish(Rule::Kind kind, std::vector<FrameId>& frames) {
+    switch (kind) {
+      case Rule::Kind::kContextStart:
+        return std::nullopt;
+      case Rule::Kind::kNone:
+        return Counter::kCutNoRule;
+      case Rule::Kind::kNoBinary:
+        return Counter::kCutNoBinary;
+      case Rule::Kind::kSwitchesStack:
+        return follow_chain(frames) ? std::nullopt : std::optional(Counter::kCutOtherStack);
+      case Rule::Kind::kLeftStack:
+        return Counter::kCutOtherStack;
+      default:
+        return cause_of_failure(kFrameRecord);
+    }
+  }
+
+  // The kernel's chain runs on across stacks. It counts only if the copy shows that it went through the present frame
+  // record, which it does not if some function on the way used the register for something else.
+  bool follow_chain(std::vector<FrameId>& frames) {
+    if (!registers_.has(architecture_.frame_pointer)) return false;
+    size_t next = 1;
+    for (uint64_t record = first_record_; record != registers_.values[architecture_.frame_pointer]; ++next) {
+      const auto saved = stack_.word_at(record);
+      if (!saved || next >= chain_.size()) return false;
+      record = *saved;
+    }
+    for (; next < chain_.size(); ++next) {
+      const Site* site = code_.site_at(ReturnAddress{chain_[next]}.call_site(), true);
+      if (site == nullptr) return false;
+      frames.push_back(site->frame);
+      if (!site->rule.chained) return site->rule.kind == Rule::Kind::kRoot;
+    }
+    return false;
+  }
+
+  [[gnu::always_inline]] bool step(const Rule& rule) {
     const uint8_t frame_pointer = architecture_.frame_pointer;
     const uint8_t base = rule.kind == Rule::Kind::kFromStackPointer ? architecture_.stack_pointer : frame_pointer;
     const uint64_t cfa = registers_.values[base] + rule.cfa_offset;
@@ -184,6 +248,8 @@ class Walk {
   StackCopy stack_;
   bool filled_window_;
   CodeMap& code_;
+  std::span<const uint64_t> chain_;
+  uint64_t first_record_;  // Where `chain_` starts.
   bool thorough_;
   bool in_call_ = false;  // The program counter is a return address.
   bool on_other_stack_ = false;
@@ -195,13 +261,13 @@ class Walk {
 }  // namespace
 
 std::optional<Counter> walk_stack(const Architecture& architecture, const Registers& registers, const UserState& state,
-                                  CodeMap& code, std::vector<FrameId>& frames) {
+                                  CodeMap& code, std::vector<FrameId>& frames, std::span<const uint64_t> chain) {
   const size_t before = frames.size();
-  Walk quick(architecture, registers, state, code, false);
+  Walk quick(architecture, registers, state, code, chain, false);
   const auto cut = quick.run(frames);
   if (!cut || !quick.lacked_register()) return cut;
   frames.resize(before);
-  return Walk(architecture, registers, state, code, true).run(frames);
+  return Walk(architecture, registers, state, code, chain, true).run(frames);
 }
 
 }  // namespace stipple

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "model/profile.h"
@@ -31,10 +32,13 @@ class CodeMap {
   virtual const FrameRules* frame_rules_at(RuntimeAddress address, bool in_call) = 0;
   // False if the code before `address` is known not to be a call.
   virtual bool may_follow_call(ReturnAddress address) = 0;
+  // The frame for the method whose description HotSpot keeps at `method`, if it can be named.
+  virtual std::optional<FrameId> interpreted_frame(uint64_t /*method*/) { return std::nullopt; }
 };
 
 // Appends the frames to `frames`, innermost first. Returns why the stack is cut, or nothing if it is whole.
+// `chain` is what the kernel found by following frame pointers at the same moment, if it was asked to.
 std::optional<Counter> walk_stack(const Architecture& architecture, const Registers& registers, const UserState& state,
-                                  CodeMap& code, std::vector<FrameId>& frames);
+                                  CodeMap& code, std::vector<FrameId>& frames, std::span<const uint64_t> chain = {});
 
 }  // namespace stipple

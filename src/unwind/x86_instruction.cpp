@@ -98,6 +98,9 @@ class Decoder {
   Result move(uint8_t opcode) {
     const Operands operand = operands();
     if (opcode == 0x8d) return adds(operand.reg, operand.base, operand.displacement);
+    if (opcode == 0x89 && wide() && operand.reg == kFramePointer && operand.base == kStackPointer) {
+      return Instruction{.kind = Kind::kSave, .number = operand.displacement};
+    }
     if (opcode == 0x89) return adds(operand.direct, operand.reg, 0);
     if (opcode == 0x8b) return adds(operand.reg, operand.direct, 0);
     return writes(opcode == 0x88 ? operand.direct : operand.reg);
@@ -113,7 +116,8 @@ class Decoder {
     if (group <= 1) return writes(operand.direct);
     if (group == 2) return Instruction{.kind = Kind::kCall};
     if (group == 6) return Instruction{.kind = Kind::kPush, .source = operand.direct};
-    if (group != 4 || !operand.relative) return std::nullopt;
+    if (group != 4) return std::nullopt;
+    if (!operand.relative) return Instruction{.kind = Kind::kComputedJump};
     return Instruction{.kind = Kind::kJumpThroughSlot, .number = operand.displacement};
   }
 
@@ -137,7 +141,9 @@ class Decoder {
       case 0x90: case 0x98: case 0x99: return writes(kNoRegister);
       case 0xa8: case 0xa9: return writes(kNoRegister, immediate_size(opcode == 0xa8));
       case 0xc0: case 0xc1: case 0xc6: case 0xc7: return writes(operands().direct, immediate_size(opcode != 0xc7));
+      case 0xc2: return Instruction{.kind = Kind::kReturn, .number = code_.u16()};
       case 0xc3: return Instruction{.kind = Kind::kReturn};
+      case 0xc4: case 0xc5: case 0x62: return vector(opcode);
       case 0xc9: return Instruction{.kind = Kind::kLeave};
       case 0xe8: return Instruction{.kind = Kind::kCall, .number = code_.i32()};
       case 0xe9: return Instruction{.kind = Kind::kJump, .number = code_.i32()};
@@ -148,7 +154,33 @@ class Decoder {
     // clang-format on
   }
 
+  // Instructions behind a VEX or EVEX prefix. The few that write a general register never get the stack pointer, and
+  // code that lets them have the frame pointer restores it before it returns.
+  Result vector(uint8_t prefix) {
+    const uint8_t first = code_.u8();
+    const int map = prefix == 0xc5 ? 1 : first & 7;
+    code_.skip(prefix == 0xc5 ? 0 : prefix == 0xc4 ? 1 : 2);
+    const uint8_t opcode = code_.u8();
+    if (map == 1 && opcode == 0x77) return writes(kNoRegister);  // vzeroupper
+    if (map < 1 || map > 3) return std::nullopt;
+    operands();
+    return writes(kNoRegister, map == 3 || (map == 1 && takes_immediate(opcode)) ? 1 : 0);
+  }
+
+  static bool takes_immediate(uint8_t opcode) {
+    return within(opcode, 0x70, 0x73) || opcode == 0xc2 || within(opcode, 0xc4, 0xc6);
+  }
+
   Result two_byte(uint8_t opcode) {
+    if (opcode == 0x38 || opcode == 0x3a) {
+      code_.skip(1);
+      operands();
+      return writes(kNoRegister, opcode == 0x3a ? 1 : 0);
+    }
+    // bt and its kin, cmpxchg and xadd.
+    if (opcode == 0xa3 || opcode == 0xba || within(opcode, 0xb0, 0xb1) || within(opcode, 0xc0, 0xc1)) {
+      return writes(operands().direct, opcode == 0xba ? 1 : 0);
+    }
     if (opcode == 0x05) return writes(kNoRegister);  // syscall
     if (within(opcode, 0x80, 0x8f)) return Instruction{.kind = Kind::kBranch, .number = code_.i32()};
     if (within(opcode, 0x90, 0x9f) || opcode == 0x7e) return writes(operands().direct);
@@ -157,7 +189,7 @@ class Decoder {
       return writes(operands().reg);
     }
     // Vector instructions, prefetches and long no-ops, which write no general register.
-    const bool has_immediate = within(opcode, 0x70, 0x73) || opcode == 0xc2 || opcode == 0xc6;
+    const bool has_immediate = takes_immediate(opcode);
     if (!has_immediate && !within(opcode, 0x10, 0x1f) && !within(opcode, 0x28, 0x2f) && !within(opcode, 0x51, 0x76) &&
         opcode != 0x7f && !within(opcode, 0xd0, 0xfe)) {
       return std::nullopt;

@@ -19,12 +19,14 @@ struct Instruction {
     kAdd,    // target = source + number: mov, lea, add and sub.
     kPush,   // Of `source`, if it is a register.
     kPop,    // Into `target`.
+    kSave,   // Of the frame pointer, `number` bytes above the stack pointer.
     kLeave,
     kCall,
     kReturn,
     kJump,             // By `number` bytes from the next instruction.
     kBranch,           // As kJump, or falls through.
     kJumpThroughSlot,  // To the address stored `number` bytes from the next instruction.
+    kComputedJump,
   };
 
   Kind kind = Kind::kOther;
@@ -34,7 +36,7 @@ struct Instruction {
   size_t length = 0;
 };
 
-// Yields nothing for an instruction that is unknown, or that does not lead on, such as ud2 or a computed jump.
+// Yields nothing for an instruction that is unknown, or that does not lead on, such as ud2.
 std::optional<Instruction> decode(Bytes code);
 
 // Whether `code` ends with a call instruction.
