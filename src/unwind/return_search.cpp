@@ -161,8 +161,40 @@ std::optional<Rule> search_return(const CodeView& code, LinkAddress next, bool a
       if (path.next + last.number == code.resolver_slot) path.stack_pointer = path.stack_pointer.plus(16);
       return path.rule();
     }
+    // As in rule(): with nothing taken down, this is the end of the next function.
+    if (after_call && path.stack_pointer == Value{kStackPointer}) return std::nullopt;
     return last.kind == Kind::kReturn ? path.rule() : std::nullopt;
   });
+}
+
+std::optional<Rule> search_from_start(const CodeView& code, LinkAddress start, LinkAddress next) {
+  return search(code, {.next = start}, [&](const Path& path, const Instruction& last) -> std::optional<Rule> {
+    if (path.next != next || last.kind == Kind::kReturn || last.kind >= Kind::kJumpThroughSlot) return std::nullopt;
+    const bool saved = path.pushed_at.base == kStackPointer;
+    if (saved && path.frame_pointer == path.pushed_at && path.pushed_at.offset == -8) {
+      return rule_of_record({kFramePointer, 0, true});
+    }
+    const int64_t size = -path.stack_pointer.offset;
+    if (path.stack_pointer != Value{kStackPointer, -size} || size < 0 || size > INT16_MAX - 8) return std::nullopt;
+    return Rule{static_cast<int32_t>(size + 8), -8, static_cast<int16_t>(saved ? path.pushed_at.offset - 8 : 0),
+                Rule::Kind::kFromStackPointer, true};
+  });
+}
+
+// A start within the prologue gives too small a frame. One in the function before, which ends in a call that never
+// returns, gives a stack that is not aligned for a call.
+std::optional<Rule> search_from_prologue(const CodeView& code, LinkAddress next) {
+  constexpr uint64_t kReach = 256;
+  std::optional<Rule> largest;
+  for (LinkAddress start = next - kReach; start < next; start = start + 1) {
+    const auto first = decode(code.from(start));
+    if (!first || (first->kind != Kind::kPush && (first->kind != Kind::kAdd || first->target != kStackPointer)))
+      continue;
+    const auto rule = search_from_start(code, start, next);
+    if (rule && rule->kind == Rule::Kind::kFromFramePointer) return rule;
+    if (rule && rule->cfa_offset % 16 == 0 && (!largest || rule->cfa_offset > largest->cfa_offset)) largest = rule;
+  }
+  return largest;
 }
 
 Rule search_frame(const CodeView& code, LinkAddress next, const Rule& framed) {

@@ -12,6 +12,8 @@ namespace {
 
 // The longest entry code of the loaders of glibc and musl, with room to spare.
 constexpr uint64_t kEntryCodeSize = 160;
+// In musl's clone(): xor %ebp, %ebp; pop %rdi; call *%r9.
+constexpr std::string_view kMuslThreadStart = "\x31\xed\x5f\x41\xff\xd1";
 
 // The kernel's signal frame has a fixed layout.
 FrameRules sigreturn_rules(const Architecture& architecture) {
@@ -81,9 +83,19 @@ Rule UnwindTable::infer_rule(LinkAddress address, bool in_call) {
     const Rule framed = frame_pointer_rule(architecture_);
     return in_call ? framed : x86::search_frame(code, address, framed);
   }
+  if (is_x64 && in_call &&
+      as_text(file.loaded_from(address + 1 - kMuslThreadStart.size())).starts_with(kMuslThreadStart)) {
+    return {.kind = Rule::Kind::kRoot};
+  }
   if (const auto rule = is_x64 ? x86::search_return(code, address + in_call, in_call) : std::nullopt) return *rule;
 
   if (is_entry_code(address, symbol)) return {.kind = Rule::Kind::kRoot};
+  // musl has no unwind tables, and the functions that call main() and a thread's function never return.
+  if (is_x64 && symbol && symbol->sized) {
+    if (const auto rule = x86::search_from_start(code, symbol->start, address + in_call)) return *rule;
+  } else if (is_x64 && in_call && !file.dynamic_value(DT_NEEDED)) {
+    if (const auto rule = x86::search_from_prologue(code, address + 1)) return *rule;
+  }
   // In a function that keeps no frame pointer, the register belongs to some caller, and following it would skip frames.
   if (is_x64 && symbol && !x86::has_frame_pointer(code, symbol->start, address)) return {.kind = Rule::Kind::kNone};
   if (architecture_.has_link_register && !in_call) return {.kind = Rule::Kind::kNone};
