@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -8,6 +9,7 @@
 namespace stipple {
 
 class CodeModule;
+class GeneratedCode;
 
 struct Mapping {
   RuntimeAddress start;
@@ -26,13 +28,19 @@ class AddressSpace {
   // Replaces whatever was at those addresses, and keeps the rest of a mapping that it covers in part.
   void map(const Mapping& mapping);
   void unmap(RuntimeAddress start, RuntimeAddress end);
-  void clear() { mappings_.clear(); }
+  void clear() {
+    mappings_.clear();
+    generated.reset();
+  }
 
   bool empty() const { return mappings_.empty(); }
   // Null if nothing is there. Valid until the next change.
   const Mapping* find(RuntimeAddress address) const;
   // The nearest mapping below `address`, and the one that holds or follows it. Valid until the next change.
   std::span<const Mapping> around(RuntimeAddress address) const;
+
+  // Null unless the process is live and has generated code. After a fork it is the parent's, until it is first used.
+  std::shared_ptr<GeneratedCode> generated;
 
  private:
   std::vector<Mapping>::const_iterator first_ending_after(RuntimeAddress address) const;

@@ -15,6 +15,16 @@ bool CodeModule::is_anonymous(std::string_view path) {
   return false;
 }
 
+bool CodeModule::may_be_generated(std::string_view path) {
+  return is_anonymous(path) || path.starts_with("/memfd:") || path.ends_with(".dll");
+}
+
+bool CodeModule::is_generated(const MappedRange& range) {
+  // A program can be run from a memfd, too.
+  if (may_be_generated_ && kind_ == ModuleKind::kUser) id(range);
+  return may_be_generated_ && binary_ == nullptr;
+}
+
 ModuleId CodeModule::id(const MappedRange& range) {
   if (id_) return *id_;
   if (kind_ == ModuleKind::kUser) binary_ = host_.open(file_, range);

@@ -24,6 +24,10 @@ class CodeModule {
   // Whether a path in a map event stands for memory that no file backs.
   static bool is_anonymous(std::string_view path);
 
+  // Whether a runtime put the code there: it is in no file, or in one that .NET maps itself.
+  static bool may_be_generated(std::string_view path);
+  bool is_generated(const MappedRange& range);
+
   const Site* cached_site(FileOffset offset, bool in_call) const { return sites_[in_call].find(offset); }
   // `range` is where the process that is asking has it mapped.
   const Site* add_site(FileOffset offset, bool in_call, const MappedRange& range);
@@ -39,6 +43,7 @@ class CodeModule {
 
   MappedFile file_;
   ModuleKind kind_;
+  bool may_be_generated_ = may_be_generated(file_.path);
   Host& host_;
   FrameTable& frames_;
   std::optional<ModuleId> id_;

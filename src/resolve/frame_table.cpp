@@ -3,8 +3,12 @@
 namespace stipple {
 
 FunctionId FrameTable::unnamed_function(ModuleId module, uint64_t address, FileOffset start, Counter cause) {
-  const FunctionId id = profile_.intern(
-      Function{.module = module, .name = placeholder_name(profile_[module], address), .start = start, .named = false});
+  return unnamed_function({module, placeholder_name(profile_[module], address), start}, cause);
+}
+
+FunctionId FrameTable::unnamed_function(Function function, Counter cause) {
+  function.named = false;
+  const FunctionId id = profile_.intern(function);
   function_causes_.resize(profile_.functions().size());
   function_causes_[index_of(id)] = cause;
   return id;

@@ -17,6 +17,7 @@ class FrameTable {
 
   // A function called "module+0xADDRESS".
   FunctionId unnamed_function(ModuleId module, uint64_t address, FileOffset start, Counter cause);
+  FunctionId unnamed_function(Function function, Counter cause);
   FrameId frame(FunctionId function, FileOffset offset);
   // The same without a look-up, for a caller that keeps its frames and asks for each only once.
   FrameId new_frame(FunctionId function, FileOffset offset);

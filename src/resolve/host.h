@@ -63,6 +63,7 @@ class Host {
   }
 
   // The rest only a live host can do.
+  virtual bool is_live() const { return false; }
   // Tells `sink` of the present state of a process whose beginning was not seen.
   virtual void describe_process(int32_t /*pid*/, RawSink& /*sink*/) {}
   virtual std::string thread_name(int32_t /*tid*/) { return ""; }

@@ -15,7 +15,7 @@ class ProcessCode final : public CodeMap {
     if (!find(address)) return nullptr;
     const FileOffset offset = mapping_->offset_of(address);
     const Site* site = mapping_->module->cached_site(offset, in_call);
-    return site != nullptr ? site : mapping_->module->add_site(offset, in_call, {pid_, mapping_->start, mapping_->end});
+    return site != nullptr ? site : uncached_site(address, in_call);
   }
 
   const FrameRules* frame_rules_at(RuntimeAddress address, bool in_call) override {
@@ -26,7 +26,11 @@ class ProcessCode final : public CodeMap {
     return find(address.call_site()) && mapping_->module->may_follow_call(mapping_->offset_of(address.call_site()) + 1);
   }
 
+  std::optional<FrameId> interpreted_frame(uint64_t method) override;
+
  private:
+  const Site* uncached_site(RuntimeAddress address, bool in_call);
+
   bool find(RuntimeAddress address) {
     // Most callers are in the same module as their callee.
     if (mapping_ == nullptr || !mapping_->contains(address)) mapping_ = space_.find(address);

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/text.h"
 #include "binary/demangle.h"
+#include "resolve/generated_code.h"
 #include "resolve/process_code.h"
 #include "unwind/walk.h"
 
@@ -25,6 +27,11 @@ StackId StackBuilder::build(const RawSample& sample, ProcessState& process, Thre
     table_.count(frames_);
     return profile.intern_stack(frames_);
   }
+  if (process.space.generated) {
+    const uint8_t word_size = sample.user != nullptr ? sample.user->word_size : 0;
+    generated_code(sample.pid, process.space)
+        .advance(sample.time, find_architecture(host_.machine(), word_size != 0 ? word_size : 8));
+  }
   const KernelCode::Site kernel = add_kernel_frames(sample);
   std::optional<Marker> root;
   if (sample.user != nullptr) ++profile.quality[Counter::kUnwoundStacks];
@@ -44,6 +51,31 @@ StackId StackBuilder::build(const RawSample& sample, ProcessState& process, Thre
   table_.count(frames_);
   if (root) frames_.push_back(profile.intern(*root));
   return profile.intern_stack(frames_);
+}
+
+void StackBuilder::on_map(const MapEvent& event, AddressSpace& space) {
+  const std::string_view name = file_name(event.path);
+  // A runtime maps its jitdump only so that a profiler learns of it.
+  const bool is_jitdump = name.starts_with("jit-") && name.ends_with(".dump");
+  const bool is_jvm = name.starts_with("libjvm.so");
+  if (!host_.is_live() || !(is_jitdump || is_jvm || CodeModule::may_be_generated(event.path))) return;
+  JitNames& names = generated_code(event.pid, space).names();
+  if (is_jitdump) names.use_jitdump(std::string(event.path));
+  const Mapping* mapping = is_jvm ? space.find(event.start) : nullptr;
+  if (mapping == nullptr) return;
+  mapping->module->id({event.pid, mapping->start, mapping->end});
+  const Binary* library = mapping->module->binary();
+  const RuntimeAddress middle = mapping->start + (mapping->end - mapping->start) / 2;
+  if (const auto linked = library ? library->file().to_link_address(mapping->offset_of(middle)) : std::nullopt) {
+    names.use_hotspot(library->file(), middle.value - linked->value);
+  }
+}
+
+GeneratedCode& StackBuilder::generated_code(int32_t pid, AddressSpace& space) {
+  if (!space.generated || space.generated->pid() != pid) {
+    space.generated = std::make_shared<GeneratedCode>(pid, start_date_, table_, space.generated.get());
+  }
+  return *space.generated;
 }
 
 KernelCode::Site StackBuilder::add_kernel_frames(const RawSample& sample) {

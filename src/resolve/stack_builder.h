@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/clock.h"
 #include "model/raw_events.h"
 #include "resolve/frame_pointer_finder.h"
 #include "resolve/frame_table.h"
@@ -18,8 +19,11 @@ class StackBuilder {
   StackBuilder(Host& host, FrameTable& table, KernelCode& kernel) : host_(host), table_(table), kernel_(kernel) {}
 
   StackId build(const RawSample& sample, ProcessState& process, ThreadState& thread);
+  // Looks for signs of a runtime in a mapping that `space` has just got.
+  void on_map(const MapEvent& event, AddressSpace& space);
 
  private:
+  GeneratedCode& generated_code(int32_t pid, AddressSpace& space);
   // Returns a site that is part of exec or exit if any of the frames is.
   KernelCode::Site add_kernel_frames(const RawSample& sample);
   void add_given_user_frames(const RawSample& sample, const ProcessState& process);
@@ -38,6 +42,7 @@ class StackBuilder {
   FrameTable& table_;
   KernelCode& kernel_;
   FramePointerFinder frame_pointers_;
+  uint64_t start_date_ = now(CLOCK_REALTIME);
   std::vector<FrameId> frames_;  // Innermost first.
   absl::flat_hash_map<FrameId, FrameId> renamed_;
 };

@@ -1,0 +1,71 @@
+#include "resolve/process_files.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+
+namespace stipple {
+namespace {
+
+bool is_in_reach(const std::string& proc) { return access((proc + "/root/").c_str(), F_OK) == 0; }
+
+// The last number in a line of /proc/PID/status: of user ids the one for files, and of process ids the innermost.
+std::optional<uint32_t> last_in_status(const std::string& proc, std::string_view key) {
+  const std::string status = read_file(proc + "/status").value_or("");
+  for (const std::string_view line : split(status, '\n')) {
+    if (line.starts_with(key)) return parse_number<uint32_t>(line.substr(line.rfind('\t') + 1));
+  }
+  return std::nullopt;
+}
+
+std::optional<uint64_t> start_date(const std::string& proc) {
+  constexpr size_t kStartField = 19;  // Counted from behind the name.
+  const std::string text = read_file(proc + "/stat").value_or("");
+  const auto fields = split(std::string_view(text).substr(text.rfind(')') + 1), ' ');
+  const auto ticks = fields.size() > kStartField ? parse_number<uint64_t>(fields[kStartField]) : std::nullopt;
+  if (!ticks) return std::nullopt;
+  return now(CLOCK_REALTIME) - now(CLOCK_BOOTTIME) + *ticks * (kSecond / sysconf(_SC_CLK_TCK));
+}
+
+}  // namespace
+
+ProcessFiles::ProcessFiles(int32_t pid, uint64_t earliest_start, Quality& quality)
+    : proc_(fmt::format("/proc/{}", pid)),
+      quality_(quality),
+      in_reach_(is_in_reach(proc_)),
+      temporary_(::open(in_reach_ ? (proc_ + "/root/tmp").c_str() : "/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC)),
+      memory_(::open((proc_ + "/mem").c_str(), O_RDONLY | O_CLOEXEC)),
+      own_pid_(in_reach_ ? static_cast<int32_t>(last_in_status(proc_, "NSpid:").value_or(pid)) : pid),
+      user_(last_in_status(proc_, "Uid:").value_or(geteuid())),
+      start_date_(start_date(proc_).value_or(earliest_start)) {}
+
+Descriptor ProcessFiles::open_perf_map() const {
+  return open_at(temporary_.get(), fmt::format("perf-{}.map", own_pid_));
+}
+
+Descriptor ProcessFiles::open(const std::string& path) const {
+  return open_at(AT_FDCWD, is_in_reach(proc_) ? proc_ + "/root" + path : path);
+}
+
+Descriptor ProcessFiles::open_at(int directory, const std::string& path) const {
+  // A file's time comes from a clock that lags by up to a tick.
+  constexpr uint64_t kLongestTick = 10 * kMillisecond;
+  // This opens nothing yet, so that the name cannot lead to a device or a pipe, or be changed after the checks.
+  const Descriptor place(openat(directory, path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+  struct stat status {};
+  if (!place || fstat(place.get(), &status) != 0) return Descriptor();
+  // An earlier process with the same id left it.
+  if (status.st_mtim.tv_sec * kSecond + status.st_mtim.tv_nsec + kLongestTick < start_date_) return Descriptor();
+  // A server may give up root before or after it makes the file.
+  if (!S_ISREG(status.st_mode) || (status.st_uid != user_ && status.st_uid != last_in_status(proc_, "Uid:"))) {
+    quality_.note("A perf map or jitdump was ignored, as it is not a plain file that belongs to its process's user.");
+    return Descriptor();
+  }
+  return Descriptor(::open(fmt::format("/proc/self/fd/{}", place.get()).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+}
+
+}  // namespace stipple
