@@ -21,19 +21,20 @@ constexpr uint32_t kRoomBesideStack = 4096;
 constexpr bool kUnwindsHere = kUserRegisters != 1;
 
 // The registers of an `exact` event hold its instruction's address, so only its callchain tells where the stack is
-// from.
+// from. A plan that has the callchain already asks for its user part, too.
 void add_stack_fields(perf_event_attr& attribute, uint32_t window, bool exact) {
+  const bool user_chain = exact || (attribute.sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
   if (kUnwindsHere) {
     attribute.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attribute.sample_regs_user = kUserRegisters;
     // The kernel trims the stack to fit a record's 16-bit size before it adds the interrupt's registers.
     const bool overflows = (attribute.sample_type & PERF_SAMPLE_REGS_INTR) != 0;
     attribute.sample_stack_user = std::min(window, kFullWindow - (overflows ? kRoomBesideStack : 0));
-    if (attribute.exclude_kernel && !exact) return;
+    if (attribute.exclude_kernel && !user_chain) return;
   }
   const int64_t longest_chain = read_number("/proc/sys/kernel/perf_event_max_stack").value_or(PERF_MAX_STACK_DEPTH);
   attribute.sample_type |= PERF_SAMPLE_CALLCHAIN;
-  attribute.exclude_callchain_user = kUnwindsHere && !exact;
+  attribute.exclude_callchain_user = kUnwindsHere && !user_chain;
   attribute.exclude_callchain_kernel = attribute.exclude_kernel;
   attribute.sample_max_stack = static_cast<uint16_t>(std::min(longest_chain, kLongestKernelChain));
 }

@@ -49,7 +49,7 @@ constexpr auto kCounters = std::to_array<CounterInfo>({
     {kUnnamedKernel, kUnnamed, "unnamed_kernel", "the kernel's symbols were not available",
      "record as root with kernel.kptr_restrict below 2; for another tool's file, give --kallsyms"},
     {kUnnamedAnonymous, kUnnamed, "unnamed_anonymous", "the code was generated at run time",
-     "use the runtime's own profiler for those frames"},
+     "start the runtime under 'stipple record --runtimes all', or have it write a perf map"},
     {kUnnamedUnmapped, kUnnamed, "unnamed_unmapped", "their address was in no known mapping",
      "record again without lost samples"},
     {kUnnamedByProducer, kUnnamed, "unnamed_by_producer", "the file gives no name for them",

@@ -95,6 +95,10 @@ Recorder::Recorder(RecordOptions options, Profile& profile)
       signals_(!options_.embedded),
       support_(KernelSupport::probe()) {
   Plan plan = plan_recording(options_, support_);
+  for (PlannedEvent& event : plan.events) {
+    const bool takes_stacks = event.has_stacks && event.attribute.sample_period != 0;
+    if (options_.frame_pointer_chains && takes_stacks) event.attribute.sample_type |= PERF_SAMPLE_CALLCHAIN;
+  }
   if (!options_.embedded) allow_most_descriptors();
   session_.emplace(std::move(plan.events), support_);
   attachment_ = attach(options_.target, command_.get(), support_, *session_);

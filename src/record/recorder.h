@@ -27,6 +27,8 @@ struct RecordOptions {
   uint64_t duration = 0;  // 0 for no limit.
   bool wall = false;      // With the time that threads wait.
   bool embedded = false;  // In another program, whose signals and limits stay as they are.
+  // The kernel follows frame pointers as well, which lead across Go's stacks.
+  bool frame_pointer_chains = false;
 };
 
 inline bool watches_whole_cpus(const Target& target) { return target.is_cpus() && target.cgroup.empty(); }

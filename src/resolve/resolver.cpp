@@ -59,7 +59,9 @@ class TaskResolver final : public Resolver {
     Mapping mapping{event.start, end, event.offset, &module_of(event, anonymous)};
     if (anonymous) mapping.offset = FileOffset(event.start.value);
     if (event.path == "[vdso]") mapping.offset = FileOffset(0);
-    known_process(event.pid).space.map(mapping);
+    AddressSpace& space = known_process(event.pid).space;
+    space.map(mapping);
+    stacks_.on_map(event, space);
   }
 
   void on_unmap(const UnmapEvent& event) override {

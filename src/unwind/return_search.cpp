@@ -205,7 +205,8 @@ Rule search_frame(const CodeView& code, LinkAddress next, const Rule& framed) {
         const Value& record = path.frame_pointer;
         // It may take two instructions to point at a new record.
         if (record.loaded || (keeps_record && record.base == kStackPointer && last.target != kFramePointer)) {
-          return rule_of_record(record);
+          // On its way to a tail call, V8 puts arguments below the return address, which has yet to move down.
+      return rule_of_record(record.base == kStackPointer && record.offset < -8 ? Value{kStackPointer, -8} : record);
         }
         if (last.kind == Kind::kCall) return rule_before(path, framed);
         jumps_away = jumps_away || last.kind == Kind::kComputedJump || last.kind == Kind::kJumpThroughSlot;

@@ -10,6 +10,7 @@
 #include "cli/dry_run.h"
 #include "cli/record_flags.h"
 #include "formats/stipple/writer.h"
+#include "record/runtimes.h"
 #include "ui/status_line.h"
 #include "ui/terminal.h"
 #include "ui/verdict_text.h"
@@ -79,12 +80,15 @@ int run_record(Arguments arguments) {
   bool stacks = false;
   bool dry_run = false;
   std::string sysfs;
+  std::vector<std::string> runtimes;
   Flags flags(
       "record", "Profiles a command, running processes, a cgroup or CPUs, with whole stacks.",
       "  stipple record -- make -j8\n  stipple record -p 1234 -d 10\n  sudo stipple record -a -F 99 -- sleep 30");
   flags.text("-o,--output", "FILE", path, fmt::format("Where to write (default: {})", kDefaultProfile));
   flags.flag("-q,--quiet", quiet, "Print no status and no verdict");
   flags.flag("--no-cgroup", no_cgroup, "Leave the command in its cgroup, and miss short processes");
+  flags.list("--runtimes", "LIST", runtimes,
+             "Set up node, java, python, dotnet, go, all or none (default: those detected)");
   flags.flag("-g", stacks, "Accepted as in perf; stacks are always recorded");
   flags.flag("--dry-run", dry_run, "Print the events that would be opened, and run nothing");
   flags.text("--sysfs", "DIR", sysfs, "With --dry-run, plan for the machine whose sysfs is copied here");
@@ -104,6 +108,7 @@ int run_record(Arguments arguments) {
 
   Profile profile;
   profile.origin.facts["producer"] = "stipple " STIPPLE_VERSION;
+  prepare_runtimes(runtimes, options, profile.quality);
   Recorder recorder(std::move(options), profile);
   Output output = Output::create(path);
   Totals totals;
