@@ -1,4 +1,5 @@
 // Shows what the state asks for, and works out again only what a change of state touches.
+import { codeKey, showCode } from "stipple/code.js";
 import { legend } from "stipple/colours.js";
 import { byId, field, make } from "stipple/dom.js";
 import { flameKey, functionAtCursor, showFlame } from "stipple/flame.js";
@@ -26,11 +27,18 @@ import { fillVerdict } from "stipple/verdict.js";
 /** @param {Model} model */
 const hasAccesses = ({ profile, old }) => !old && profile.events.some(({ accesses }) => accesses.rows.length > 0);
 
+/** @param {Model} model */
+const hasCode = ({ profile }) => profile.listings.functions.length > 0;
+
+/** An event's place as the state spells it. @param {number} place */
+const eventValue = (place) => (place > 0 ? String(place) : "");
+
 /** @type {Tab[]} */
 const TABS = [
   { view: "", title: "Top-down", panel: "flame", show: showFlame, key: flameKey },
   { view: "bottom-up", title: "Bottom-up", panel: "flame", show: showFlame, key: flameKey },
   { view: "functions", title: "Functions", panel: "functions", show: showFunctions, key: functionsKey },
+  { view: "code", title: "Code", panel: "code", show: showCode, key: codeKey, applies: hasCode },
   { view: "memory", title: "Memory", panel: "memory", show: showMemory, applies: hasAccesses },
   { view: "verdict", title: "Verdict", panel: "verdict" },
 ];
@@ -59,8 +67,12 @@ export class App {
     const title = old ? `${old.file} → ${profile.file}` : (profile.facts.get("target") ?? "Profile");
     Object.assign(byId("title"), { textContent: title, title });
     document.title = `${title} · Stipple`;
-    byId("event").replaceChildren(...profile.events.map(({ name }, i) => new Option(name, i ? String(i) : "")));
-    byId("event").hidden = profile.events.length < 2;
+    byId("event").replaceChildren(...profile.events.map(({ name }, i) => new Option(name, eventValue(i))));
+    byId("event").hidden = profile.events.length <= Math.max(1, profile.kindsOfTime.length);
+    byId("times").hidden = profile.kindsOfTime.length === 0;
+    byId("times").querySelectorAll("button").forEach((button, i) => {
+      button.onclick = () => update({ event: eventValue(profile.kindsOfTime[i]) });
+    });
     for (const { view, title } of this.tabs) {
       const button = make("button", "", title);
       button.setAttribute("role", "tab");
@@ -76,6 +88,12 @@ export class App {
     const func = (leaving && functionAtCursor()) || state.function;
     const turning = (view === "bottom-up") !== (this.tab.view === "bottom-up");
     update({ view, function: func, zoom: turning ? "" : state.zoom });
+  }
+
+  /** Goes round CPU, waiting and wall time. */
+  nextKindOfTime() {
+    const kinds = this.model.profile.kindsOfTime;
+    if (kinds.length > 0) update({ event: eventValue(kinds[(kinds.indexOf(Number(state.event)) + 1) % kinds.length]) });
   }
 
   #select() {
@@ -139,15 +157,19 @@ export class App {
       if (field(id).value !== state[id]) field(id).value = state[id];
     }
     const selection = this.#select();
+    const { events, kindsOfTime } = this.model.profile;
+    kindsOfTime.forEach((place, i) => {
+      byId("times").children[i].setAttribute("aria-pressed", String(events[place] === selection?.event));
+    });
     const obstacle = tab.show ? this.#obstacle(selection) : "";
     Object.assign(byId("message"), { textContent: obstacle, hidden: !obstacle });
     for (const { panel } of this.tabs) byId(panel).hidden = panel !== tab.panel || obstacle !== "";
     const drawing = !byId("flame").hidden;
-    byId("comparing").hidden = !this.model.old || !tab.show;
+    byId("comparing").hidden = !this.model.old || !tab.show || tab.panel === "code";
     byId("widths").hidden = !drawing;
     byId("status").textContent = "";
     byId("legend").replaceChildren();
-    for (const [colour, meaning] of drawing ? legend(Boolean(this.model.old)) : []) {
+    for (const [colour, meaning] of drawing && selection ? legend(selection) : []) {
       const swatch = make("i");
       swatch.style.background = colour;
       byId("legend").append(swatch, meaning);

@@ -7,6 +7,8 @@ export class CallNode {
   now = 0;
   before = 0;
   samples = 0;
+  /** The part of `now` that is waiting, in wall time. */
+  waits = 0;
   /** In twos: the stack whose frame this node shows, and the stack that brings the weight. @type {number[]} */
   members = [];
   /** @type {CallNode[] | undefined} */
@@ -38,13 +40,14 @@ export class CallTree {
     this.side = side;
     this.#slots = selection.model.functions.map(() => undefined);
     this.root = Object.assign(new CallNode(-1), selection.whole, { samples: selection.samples[side], members: [0, 0] });
+    if (selection.mixed) this.root.waits = selection.total.waits[0];
   }
 
   /** The widest first. @param {CallNode} node */
   childrenOf(node) {
     if (node.children) return node.children;
-    const { model, sampled } = this.selection;
-    const { weights, counts } = this.bottomUp ? this.selection.self : this.selection.total;
+    const { model, sampled, mixed } = this.selection;
+    const { weights, counts, waits } = this.bottomUp ? this.selection.self : this.selection.total;
     /** @type {CallNode[]} */
     const children = [];
     /** @param {number} stack @param {number} weighed */
@@ -57,6 +60,7 @@ export class CallTree {
       const isNew = weighed < model.firstOld;
       if (isNew) child.now += weights[weighed];
       else child.before += weights[weighed];
+      if (mixed) child.waits += waits[weighed];
       if (isNew === (this.side === "now")) child.samples += counts[weighed];
     };
     const { members } = node;

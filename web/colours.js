@@ -1,4 +1,5 @@
 // The colours of frames. A hue says what kind of code it is, and a function has the same shade everywhere.
+import { themeValue } from "stipple/dom.js";
 import { Kind } from "stipple/profile.js";
 
 /** @typedef {import("stipple/model.js").Func} Func */
@@ -37,9 +38,11 @@ export function colourOfChange({ now, before }) {
   return `hsl(${hue} ${25 + 65 * strength}% ${88 - 18 * strength}%)`;
 }
 
-/** @param {boolean} comparing @returns {string[][]} Pairs of a colour and its meaning. */
-export function legend(comparing) {
-  if (!comparing) return Object.entries(HUES).map(([meaning, hue]) => [tint(hue, 0.5), meaning]);
-  const steps = { "half or less": 0.5, same: 1, "double or more": 2 };
+/** @param {import("stipple/selection.js").Selection} selection
+ * @returns {string[][]} Pairs of a colour and its meaning. */
+export function legend({ model, mixed }) {
+  const kinds = Object.entries(HUES).map(([meaning, hue]) => [tint(hue, 0.5), meaning]);
+  if (!model.old) return mixed ? [...kinds, [themeValue("waiting"), "share waiting"]] : kinds;
+  const steps = { "half or less": 0.5, "same, or within noise": 1, "double or more": 2 };
   return Object.entries(steps).map(([meaning, now]) => [colourOfChange({ now, before: 1 }), meaning]);
 }

@@ -2,7 +2,7 @@
 import { CallTree } from "stipple/call_tree.js";
 import { byId, make } from "stipple/dom.js";
 import { layOut, MARGIN, paint, ROW } from "stipple/flame_picture.js";
-import { countOf } from "stipple/format.js";
+import { countOf, percent } from "stipple/format.js";
 import { describeBoth } from "stipple/measure.js";
 import { numbersOf, state, update } from "stipple/state.js";
 
@@ -39,7 +39,8 @@ function factsOf(node) {
   const func = tree.selection.model.functions[node.func];
   const place = func ? [func.module.name, func.inlined ? "inlined" : ""].filter(Boolean).join(", ") : "";
   const samples = countOf(node.samples, tree.selection.model.old && tree.side === "before" ? "old sample" : "sample");
-  return { name: func?.name ?? "all", place, weight: `${describeBoth(tree.selection, node)}, ${samples}` };
+  const makeUp = tree.selection.mixed ? `${percent(node.waits / node.now)} of it waiting` : samples;
+  return { name: func?.name ?? "all", place, weight: `${describeBoth(tree.selection, node)}, ${makeUp}` };
 }
 
 /** @param {Box | undefined} box */

@@ -1,7 +1,8 @@
 // Lays a call tree out in boxes, and paints those that are in sight.
 import { colourOf, colourOfChange, highlight, neutral } from "stipple/colours.js";
 import { freshContext, themeValue } from "stipple/dom.js";
-import { compared } from "stipple/measure.js";
+import { compared, withinNoise } from "stipple/measure.js";
+import { shortName } from "stipple/names.js";
 
 /**
  * @typedef {import("stipple/call_tree.js").CallNode} CallNode
@@ -49,6 +50,7 @@ export function paint(canvas, tree, rows, { width, height, top, zoomDepth, marke
   const { functions, old } = selection.model;
   const context = freshContext(canvas, width, height);
   const ink = themeValue("text");
+  const waiting = themeValue("waiting");
   context.font = `11.5px ${themeValue("mono")}`;
   context.textBaseline = "middle";
   const letter = context.measureText("m").width;
@@ -57,7 +59,7 @@ export function paint(canvas, tree, rows, { width, height, top, zoomDepth, marke
   /** @param {CallNode} node */
   const colour = (node) => {
     if (marked?.[node.func]) return highlight();
-    if (old) return colourOfChange(compared(selection, node));
+    if (old) return withinNoise(selection, node) ? neutral() : colourOfChange(compared(selection, node));
     const known = colours.get(node.func) ?? colourOf(functions[node.func]);
     colours.set(node.func, known);
     return known;
@@ -72,6 +74,10 @@ export function paint(canvas, tree, rows, { width, height, top, zoomDepth, marke
     context.globalAlpha = faded ? 0.5 : 1;
     context.fillStyle = colour(box.node);
     context.fillRect(left, y, span > 2 ? span - 1 : span, ROW - 1);
+    if (box.node.waits > 0) {
+      context.fillStyle = waiting;
+      context.fillRect(left, y + ROW - 4, (Math.max(1, span - 1) * box.node.waits) / box.node.now, 3);
+    }
     if (box.rest) {
       // A gap there would read as time spent in the function itself.
       context.fillStyle = neutral();
@@ -79,7 +85,7 @@ export function paint(canvas, tree, rows, { width, height, top, zoomDepth, marke
     }
     const room = Math.floor((span - 8) / letter);
     if (room < 3) continue;
-    const name = functions[box.node.func]?.name ?? "all";
+    const name = shortName(functions[box.node.func]?.name ?? "all");
     context.globalAlpha = faded ? 0.75 : 1;
     context.fillStyle = ink;
     context.fillText(name.length > room ? `${name.slice(0, room - 1)}…` : name, left + 4, y + ROW / 2, span - 6);

@@ -1,7 +1,8 @@
 // The table of functions, and beside it the callers and callees of one.
 import { byId, make } from "stipple/dom.js";
 import { amount, countOf } from "stipple/format.js";
-import { changeOf, describeBoth, describeChange, shareOf } from "stipple/measure.js";
+import { changeOf, describeBoth, describeChange, shareOf, withinNoise } from "stipple/measure.js";
+import { shortName } from "stipple/names.js";
 import { state, update } from "stipple/state.js";
 import { makeChoosable, makeTable, meterColumn, PAGE, textColumn } from "stipple/table.js";
 
@@ -29,14 +30,20 @@ function weightColumns(selection, title, pairOf) {
     const pair = pairOf(row);
     if (!selection.model.old) return make("td", "number faint", pair.now ? amount(pair.now, selection.event.unit) : "");
     const change = changeOf(selection, pair);
-    return make("td", `number ${change > 0 ? "more" : "less"}`, change ? describeChange(selection, pair) : "");
+    const look = withinNoise(selection, pair) ? "faint" : change > 0 ? "more" : "less";
+    return make("td", `number ${look}`, change ? describeChange(selection, pair) : "");
   };
   return [share, { title: selection.model.old ? "Change" : "", kind: "number", cell }];
 }
 
 /** @param {Selection} selection */
 function nameColumn({ model }) {
-  return textColumn("Function", "name", (/** @type {{func: number}} */ { func }) => model.functions[func].name);
+  /** @param {{func: number}} row */
+  const cell = ({ func }) => {
+    const { name, inlined } = model.functions[func];
+    return Object.assign(make("td", inlined ? "name inlined" : "name", shortName(name)), { title: name });
+  };
+  return { title: "Function", kind: "name", cell };
 }
 
 /** @param {Selection} selection @param {Uint8Array | undefined} matches */
@@ -93,7 +100,7 @@ function makeList(selection, matches) {
 
 /** @param {Selection} selection @param {number} func @param {"callers" | "callees"} side */
 function neighbourTable(selection, func, side) {
-  const found = selection.neighbours(func, side).sort((a, b) => b.total.now - a.total.now);
+  const found = selection.neighbours(func, side).sort((a, b) => b.total.now - a.total.now || a.func - b.func);
   if (found.length === 0) return make("p", "faint", "None was sampled.");
   const weights = weightColumns(selection, "Total", (/** @type {typeof found[0]} */ row) => row.total);
   const table = makeTable([...weights, nameColumn(selection)], found, {
@@ -106,11 +113,15 @@ function neighbourTable(selection, func, side) {
 /** @param {Selection} selection @param {FunctionRow} row */
 function detailsOf(selection, { func, self, total }) {
   const { name, module, source, inlined } = selection.model.functions[func];
+  const toCode = make("button", "to-code", "Source and assembly");
+  toCode.onclick = () => update({ view: "code", function: String(func) });
+  toCode.hidden = selection.model.profile.listings.functions.length === 0;
   return [
     make("h2", "", name),
     make("p", "faint", [module.path, source, inlined ? "inlined" : ""].filter(Boolean).join(" · ")),
     make("p", "", `Self ${describeBoth(selection, self)}`),
     make("p", "", `Total ${describeBoth(selection, total)}`),
+    toCode,
     make("h3", "", "Callers"),
     neighbourTable(selection, func, "callers"),
     make("h3", "", "Callees"),

@@ -29,6 +29,8 @@ function handleKey(app, { key, target }) {
   const tab = app.tabs[Number(key) - 1];
   if (tab) app.open(tab.view);
   else if (key === "f") app.open("functions");
+  else if (key === "c" && app.tabs.some(({ view }) => view === "code")) app.open("code");
+  else if (key === "w") app.nextKindOfTime();
   else if (key === "/") field("search").select();
   else if (key === "a") selectAll();
   else if (key === "t") toggleTheme();

@@ -1,6 +1,7 @@
 // Turns the weights of a selection into shares, amounts and changes, the same way in every view.
 import { amount, percent, signed } from "stipple/format.js";
 import { state } from "stipple/state.js";
+import { hasWaits } from "stipple/waiting.js";
 
 /**
  * @typedef {import("stipple/selection.js").Selection} Selection
@@ -29,6 +30,16 @@ export function changeOf(selection, pair) {
   return now - before;
 }
 
+/** Whether sampling alone explains the change, by three standard errors. Waits are not sampled but measured.
+ * @param {Selection} selection @param {Pair} pair */
+export function withinNoise(selection, pair) {
+  if (hasWaits(selection.event)) return false;
+  const { whole, samples } = selection;
+  const { now, before } = compared(selection, pair);
+  const one = compared(selection, { now: whole.now / samples.now, before: whole.before / samples.before });
+  return (now - before) ** 2 < 9 * (now * one.now + before * one.before);
+}
+
 /** A change of share is in percentage points. @param {Selection} selection @param {Pair} pair */
 export function describeChange(selection, pair) {
   return signed(changeOf(selection, pair), (size) =>
@@ -39,5 +50,7 @@ export function describeChange(selection, pair) {
 /** Says all that there is to say of a weight. @param {Selection} selection @param {Pair} pair */
 export function describeBoth(selection, pair) {
   if (!selection.model.old) return describe(selection, pair);
-  return `${describe(selection, pair, "before")} → ${describe(selection, pair)}, ${describeChange(selection, pair)}`;
+  const noise = changeOf(selection, pair) !== 0 && withinNoise(selection, pair) ? " (within noise)" : "";
+  const both = `${describe(selection, pair, "before")} → ${describe(selection, pair)}`;
+  return `${both}, ${describeChange(selection, pair)}${noise}`;
 }

@@ -59,7 +59,7 @@ export function showMemory(selection, matches) {
   const { event, model } = selection;
   const { rows } = event.accesses;
   const chosen = [...rows.keys()].filter(
-    (i) => selection.includes(event, rows[i]) && (!matches || matches[model.functionOf[1 + event.stacks[rows[i]]]]),
+    (i) => selection.partOf(event, rows[i]) && (!matches || matches[model.functionOf[1 + event.stacks[rows[i]]]]),
   );
   const [all] = addUp(selection, chosen, () => "");
   if (!all) {

@@ -15,15 +15,15 @@ export class Model {
     this.old = old;
     /** @type {Func[]} */
     this.functions = [];
-    /** @type {Map<string, number>} */
+    /** @type {Map<number, number>} */
     this.numbers = new Map();
     this.firstOld = 1 + profile.stacks.callers.length;
     const size = this.firstOld + (old?.stacks.callers.length ?? 0);
     this.callers = new Uint32Array(size);
     this.functionOf = new Uint32Array(size);
     /** For each row of the profile's own functions, its number here. */
-    this.functionNumbers = this.#add(profile, 1, old);
-    if (old) this.#add(old, this.firstOld, profile);
+    this.functionNumbers = this.#add(profile, 1);
+    if (old) this.#add(old, this.firstOld);
 
     this.firstCallee = new Uint32Array(size);
     this.nextSibling = new Uint32Array(size);
@@ -33,18 +33,11 @@ export class Model {
     }
   }
 
-  /**
-   * Functions are one if they have the same name in the same module. Between two profiles a module is known by its
-   * file's name, and those that only one has count as the same, since a rebuilt program is often renamed.
-   * @param {Profile} profile @param {number} first @param {Profile} [other]
-   */
-  #add(profile, first, other) {
-    const shared = new Set(other?.modules.map((module) => module.name));
+  /** Functions are one if they have the same key. @param {Profile} profile @param {number} first */
+  #add(profile, first) {
     const numbers = profile.functions.map((func) => {
-      const { name, path, kind } = func.module;
-      const key = `${kind}\n${other ? (shared.has(name) ? name : "") : path}\n${func.name}`;
-      let number = this.numbers.get(key);
-      if (number === undefined) this.numbers.set(key, (number = this.functions.push({ ...func }) - 1));
+      let number = this.numbers.get(func.key);
+      if (number === undefined) this.numbers.set(func.key, (number = this.functions.push({ ...func }) - 1));
       this.functions[number].inlined &&= func.inlined;
       return number;
     });

@@ -1,4 +1,7 @@
 // Reads what src/formats/html/page_data.cpp writes. In every table, row 0 stands for "none".
+import { readListings } from "stipple/listing.js";
+import { Reader } from "stipple/reader.js";
+import { addWallTime } from "stipple/waiting.js";
 
 /**
  * @typedef {{topic: string, grade: string, summary: string, causes: string[]}} Finding
@@ -10,47 +13,6 @@
  */
 
 export const Kind = { user: 0, kernel: 1, anonymous: 2, marker: 3 };
-
-class Reader {
-  /** @param {Uint8Array} bytes */
-  constructor(bytes) {
-    this.bytes = bytes;
-    this.position = 0;
-    this.decoder = new TextDecoder("utf-8", { ignoreBOM: true });
-  }
-
-  // Shifts would stop at 32 bits.
-  number() {
-    let byte = this.bytes[this.position++];
-    let value = byte & 127;
-    for (let scale = 128; byte >= 128; scale *= 128) {
-      byte = this.bytes[this.position++];
-      value += (byte & 127) * scale;
-    }
-    return value;
-  }
-
-  signed() {
-    const value = this.number();
-    return value % 2 === 0 ? value / 2 : -(value + 1) / 2;
-  }
-
-  text() {
-    const size = this.number();
-    return size === 0 ? "" : this.decoder.decode(this.bytes.subarray(this.position, (this.position += size)));
-  }
-
-  /** @template T @param {() => T} read @returns {T[]} */
-  list(read) {
-    return Array.from({ length: this.number() }, read);
-  }
-
-  /** @template {Uint32Array | Float64Array} T @param {T} column */
-  fill(column) {
-    for (let i = 0; i < column.length; i++) column[i] = this.number();
-    return column;
-  }
-}
 
 /** @param {Reader} reader @returns {Verdict} */
 function readVerdict(reader) {
@@ -85,12 +47,14 @@ function readAccesses(reader) {
 function readEvent(reader) {
   const name = reader.text();
   const unit = reader.text();
+  const waits = reader.number() === 1;
   const rows = reader.number();
   const times = new Float64Array(rows);
   for (let row = 0, time = 0; row < rows; row++) times[row] = time += reader.signed();
   return {
     name,
     unit,
+    firstWait: waits ? 0 : rows,
     times,
     threads: reader.fill(new Uint32Array(rows)),
     stacks: reader.fill(new Uint32Array(rows)),
@@ -141,24 +105,33 @@ export async function readProfile(base64) {
     ...reader.list(() => ({ name: reader.text(), path: reader.text(), kind: reader.number() })),
   ];
   const functions = [
-    { name: "[unknown]", module: modules[0], inlined: false, source: "" },
+    { key: -1, name: "[unknown]", module: modules[0], inlined: false, source: "" },
     ...reader.list(() => ({
-      name: reader.text(),
+      key: 0,
+      name: "",
       module: modules[reader.number()],
       inlined: reader.number() === 1,
       source: reader.text(),
     })),
   ];
   const frameFunctions = new Uint32Array(reader.number() + 1);
-  reader.fill(frameFunctions.subarray(1));
+  const frameLines = new Uint32Array(frameFunctions.length);
+  for (let frame = 1; frame < frameFunctions.length; frame++) {
+    frameFunctions[frame] = reader.number();
+    frameLines[frame] = reader.number();
+  }
   const stacks = readStacks(reader);
   /** @type {Thread[]} */
   const threads = [
     { name: "", process: "", pid: -1, tid: -1 },
     ...reader.list(() => ({ name: reader.text(), process: reader.text(), pid: reader.signed(), tid: reader.signed() })),
   ];
+  for (const func of functions.slice(1)) Object.assign(func, { key: reader.number(), name: reader.text() });
   const events = reader.list(() => readEvent(reader));
   const labels = reader.list(() => reader.text());
+  const listings = readListings(reader, frameFunctions.length);
   const length = rebaseTimes(events, start, end);
-  return { file, facts, verdict, modules, functions, frameFunctions, stacks, threads, events, labels, length };
+  const kindsOfTime = addWallTime(events);
+  const tables = { functions, frameFunctions, frameLines, stacks, threads, labels, listings };
+  return { file, facts, verdict, ...tables, events, kindsOfTime, length };
 }

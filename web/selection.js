@@ -1,4 +1,5 @@
 // The samples that the timeline selects, added up. Every view starts here.
+import { hasWaits, startOf } from "stipple/waiting.js";
 
 /**
  * @typedef {import("stipple/model.js").Model} Model
@@ -22,38 +23,50 @@ export class Selection {
     this.filter = filter;
     const size = model.callers.length;
     /** By stack: the weight and the samples that end there, and below, the same with all that it calls. */
-    this.self = { weights: new Float64Array(size), counts: new Float64Array(size) };
+    this.self = { weights: new Float64Array(size), counts: new Float64Array(size), waits: new Float64Array(0) };
+    /** Whether there is both CPU time and waiting. Only then is the part that is waiting kept, in `waits`. */
+    this.mixed = event.firstWait > 0 && hasWaits(event) && !model.old;
+    if (this.mixed) this.self.waits = new Float64Array(size);
     this.whole = { now: this.#add(event, 1), before: 0 };
     const oldEvent = model.old?.events.find(({ name, unit }) => name === event.name && unit === event.unit);
     if (oldEvent) this.whole.before = this.#add(oldEvent, model.firstOld);
 
-    this.total = { weights: this.self.weights.slice(), counts: this.self.counts.slice() };
+    const { weights, counts, waits } = this.self;
+    this.total = { weights: weights.slice(), counts: counts.slice(), waits: waits.slice() };
     /** The stacks that have samples of their own. @type {number[]} */
     this.sampled = [];
     this.samples = nothing();
     for (let stack = size - 1; stack > 0; stack--) {
       this.total.weights[model.callers[stack]] += this.total.weights[stack];
       this.total.counts[model.callers[stack]] += this.total.counts[stack];
+      if (this.mixed) this.total.waits[model.callers[stack]] += this.total.waits[stack];
       if (this.self.counts[stack] === 0) continue;
       this.sampled.push(stack);
       this.#credit(this.samples, stack, this.self.counts[stack]);
     }
   }
 
-  /** @param {Event} event @param {number} row */
-  includes(event, row) {
+  /** How much of a row is selected: 0 or 1, but a wait may be in part. @param {Event} event @param {number} row */
+  partOf(event, row) {
     const { from, until, threads } = this.filter;
-    return event.times[row] >= from && event.times[row] < until && (!threads.size || threads.has(event.threads[row]));
+    if (threads.size > 0 && !threads.has(event.threads[row])) return 0;
+    const start = startOf(event, row);
+    const end = event.times[row];
+    if (start === end) return Number(end >= from && end < until);
+    return Math.max(0, Math.min(end, until) - Math.max(start, from)) / (end - start);
   }
 
   /** @param {Event} event @param {number} first */
   #add(event, first) {
     let sum = 0;
     for (let row = 0; row < event.stacks.length; row++) {
-      if (!this.includes(event, row)) continue;
-      this.self.weights[first + event.stacks[row]] += event.weights[row];
+      const part = this.partOf(event, row);
+      if (part === 0) continue;
+      const weight = Math.round(part * event.weights[row]);
+      if (this.mixed && row >= event.firstWait) this.self.waits[first + event.stacks[row]] += weight;
+      this.self.weights[first + event.stacks[row]] += weight;
       this.self.counts[first + event.stacks[row]] += event.counts[row];
-      sum += event.weights[row];
+      sum += weight;
     }
     return sum;
   }

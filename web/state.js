@@ -3,6 +3,7 @@
 
 const KEYS = /** @type {const} */ ([
   "view", "event", "from", "until", "threads", "zoom", "search", "function", "sort", "compare", "widths", "theme",
+  "listing", "line",
 ]);
 
 /** @typedef {Record<typeof KEYS[number], string>} State */

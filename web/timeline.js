@@ -3,6 +3,7 @@ import { byId, field, freshContext, make, themeValue } from "stipple/dom.js";
 import { countOf, percent } from "stipple/format.js";
 import { Kind } from "stipple/profile.js";
 import { numbersOf, state, update } from "stipple/state.js";
+import { hasWaits, startOf } from "stipple/waiting.js";
 
 /**
  * @typedef {import("stipple/model.js").Model} Model
@@ -78,19 +79,31 @@ function paintTracks({ profile, functions, functionOf }, event, width) {
   const trackOf = new Uint32Array(profile.threads.length);
   tracks.forEach(({ threads }, i) => threads.forEach((thread) => (trackOf[thread] = i)));
   // With only a sample or two in a bin, the picture would show the timer's beat.
-  const bins = Math.ceil(Math.min(width / 2, Math.max(20, event.times.length / 6)));
+  const bins = Math.ceil(Math.min(width / 2, Math.max(hasWaits(event) ? 200 : 20, event.times.length / 6)));
   const inKernel = functions.map(({ module }) => module.kind === Kind.kernel);
-  const [all, kernel] = [new Float64Array(bins * tracks.length), new Float64Array(bins * tracks.length)];
+  const [all, running, kernel] = [0, 1, 2].map(() => new Float64Array(bins * tracks.length));
+  const perMicrosecond = bins / (profile.length + 1);
   for (let row = 0; seconds > 0 && row < event.times.length; row++) {
-    const bin = trackOf[event.threads[row]] * bins + Math.floor((event.times[row] * bins) / (profile.length + 1));
-    all[bin] += event.weights[row];
+    const first = trackOf[event.threads[row]] * bins;
+    const start = startOf(event, row) * perMicrosecond;
+    const end = event.times[row] * perMicrosecond;
+    for (let at = Math.floor(start); at <= end; at++) {
+      const part = start === end ? 1 : (Math.min(end, at + 1) - Math.max(start, at)) / (end - start);
+      all[first + at] += part * event.weights[row];
+    }
+    if (row >= event.firstWait) continue;
+    const bin = first + Math.floor(end);
+    running[bin] += event.weights[row];
     if (inKernel[functionOf[1 + event.stacks[row]]]) kernel[bin] += event.weights[row];
   }
   const tallest = all.reduce((most, weight) => Math.max(most, weight), 0);
-  const layers = [{ colour: themeValue("user"), weights: all }, { colour: themeValue("kernel"), weights: kernel }];
+  const layers = Object.entries({ idle: all, user: running, kernel }).map(([name, weights]) => ({
+    colour: themeValue(name),
+    weights,
+  }));
   tracks.forEach(({ canvas, weight }, i) => {
     const context = freshContext(canvas, width, LANE_HEIGHT);
-    context.fillStyle = layers[0].colour;
+    context.fillStyle = themeValue("user");
     if (seconds === 0) context.fillRect(0, 6, (width * weight) / tracks[0].weight, LANE_HEIGHT - 12);
     for (const { colour, weights } of layers) {
       context.fillStyle = colour;

@@ -151,16 +151,21 @@ TEST_F(Page, TableFollowsTheTimeline) {
 
 TEST_F(Page, ComparesTwoProfilesOfARenamedProgram) {
   LoadedProfile old;
-  old.add_samples("v1!main;v1!parse", 4);
-  old.add_samples("v1!main;v1!sort", 4);
-  old.add_samples("v1!main;v1!gone", 2);
+  old.add_samples("v1!main;v1!parse", 400);
+  old.add_samples("v1!main;v1!sort", 400);
+  old.add_samples("v1!main;v1!gone", 200);
   old.write("stipple", box.path("old"));
   LoadedProfile changed;
-  changed.add_samples("v2!main;v2!parse", 16);
-  changed.add_samples("v2!main;v2!sort", 4);
+  changed.add_samples("v2!main;v2!parse", 1600);
+  changed.add_samples("v2!main;v2!sort.isra.0", 400);
   changed.write("stipple", box.path("new"));
+  server().write("stipple", box.path("few"));
+  LoadedProfile more = server();
+  more.add_samples("main;parse", 4);
+  more.write("stipple", box.path("more"));
   box.write("text", "main;parse 3\n");
-  box.output("stipple view old -o page.html new && stipple view -o other.html text new");
+  box.output(
+      "stipple view old -o page.html new && stipple view -o other.html text new && stipple view -o few.html few more");
   expect(R"(
     open page.html
     print #title
@@ -173,20 +178,26 @@ TEST_F(Page, ComparesTwoProfilesOfARenamedProgram) {
     > blue
     hover 2 90
     print #tooltip
-    > sort | v2 | 40.0% (4 ms) → 20.0% (4 ms), −20.0 pt, 4 samples
+    > sort | v2 | 40.0% (400 ms) → 20.0% (400 ms), −20.0 pt, 400 samples
     choose #compare Compare amounts
     colour 2 90
     > grey
     choose #widths Widths of old
     hover 2 90
     print #tooltip
-    > gone | v1 | 20.0% (2 ms) → 0.0% (0), −2 ms, 2 old samples
+    > gone | v1 | 20.0% (200 ms) → 0.0% (0), −200 ms, 200 old samples
     open page.html#view=functions
     print #function-list tbody tr
     > 80.0% | +40.0 pt | 80.0% | +40.0 pt | parse | v2
     > 100.0% | main | v2
     > 20.0% | −20.0 pt | 20.0% | −20.0 pt | sort | v2
     > −20.0 pt | −20.0 pt | gone | v1
+    open few.html
+    colour 2 30
+    > grey
+    hover 2 30
+    print #tooltip
+    > parse | app | 50.0% (5 ms) → 64.3% (9 ms), +14.3 pt (within noise), 9 samples
     open other.html
     print #message
     > The old profile has no cpu-clock to compare with; it has samples.
@@ -224,11 +235,18 @@ TEST_F(Page, NamesStayText) {
   )");
 }
 
-TEST_F(Page, ShowsEmptyDeepFilteredAndCutPages) {
+TEST_F(Page, ShowsEmptyDeepLongFilteredAndCutPages) {
   LoadedProfile().write("html", box.path("empty.html"));
   server().write("stipple", box.path("in"));
+  box.write("long", R"(std::map<int, std::less<int> >::operator()(std::pair<int, int> const&) const 5
+(anonymous namespace)::operator<<(std::ostream&, int) 4
+<alloc::vec::Vec<T> as core::ops::Drop>::drop 3
+http.(*connectionReader).Read 2
+open(and never closed again 1
+)");
   box.output(R"(printf '%s 5000000000\n' $(seq -s ';' -f 'f%g' 20000) | stipple view -o deep.html -
                 stipple export --to html --thread writer in >writer.html
+                stipple view -o long.html long
                 head -c -60 writer.html >cut.html)");
   expect(R"(
     open empty.html
@@ -242,9 +260,45 @@ TEST_F(Page, ShowsEmptyDeepFilteredAndCutPages) {
     print #function-list td.name
     > write
     > flush
+    open long.html#view=functions
+    print #function-list td.name
+    > std::map<…>::operator()(…) const
+    > (anonymous namespace)::operator<<(…)
+    > <alloc::vec::Vec<T> as core::ops::Drop>::drop
+    > http.(*connectionReader).Read
+    > open(and never closed again
     open cut.html
     print #message
     > This page cannot be shown. The file may be cut short, or the browser too old.
+  )");
+}
+
+TEST_F(Page, SwitchesBetweenCpuWaitingAndWallTime) {
+  LoadedProfile made;
+  made.add_samples("main;work", 1000);
+  const EventId waiting = made.profile.append(Event{std::string(Event::kWaiting), std::string(Event::kNanoseconds)});
+  // It works for a second, and then sleeps for three.
+  made.add({.time = 5'000'000'000, .period = 3'000'000'000, .stack = made.stack("main;sleep"), .event = waiting});
+  made.profile.origin = {1'000'000'000, 5'000'000'000};
+  made.write("html", box.path("page.html"));
+  expect(R"(
+    open page.html
+    print #status, #event, #times [aria-pressed=true]
+    > CPU
+    > 100.0% (1 s), 1,000 samples · all
+    click #times button:text("Waiting")
+    print #status
+    > 100.0% (3 s), 1 sample · all
+    press w
+    reload
+    hover 1 50
+    print #tooltip
+    > main | app | 100.0% (4 s), 75.0% of it waiting
+    open page.html#view=functions&event=2&from=0.5&until=2.5
+    print #function-list tbody tr
+    > 75.0% | 1.5 s | 75.0% | 1.5 s | sleep | app
+    > 25.0% | 500 ms | 25.0% | 500 ms | work | app
+    > 100.0% | 2 s | main | app
   )");
 }
 
@@ -272,7 +326,7 @@ TEST_F(Page, MemoryTablesFollowEventAndTime) {
     > No selected sample of cpu-clock is an access to memory.
     choose #event mem-loads
     print #memory tbody
-    > 25.0% | 90.0% | 270 | load · local RAM | 75.0% | 10.0% | 10 | load · L1
+    > 25.0% | 90.0% | 270 | load · RAM | 75.0% | 10.0% | 10 | load · L1
     > 25.0% | 90.0% | 270 | parse | 75.0% | 10.0% | 10 | malloc
     > 25.0% | 90.0% | 270 | unknown | 75.0% | 10.0% | 10 | table
     > 25.0% | 90.0% | 270 | 0xffff888000002000 | 75.0% | 10.0% | 10 | 0x1000 · process 100

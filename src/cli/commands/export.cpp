@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/profile_input.h"
+#include "cli/viewed_profile.h"
 #include "formats/catalog.h"
 
 namespace stipple {
@@ -69,7 +70,8 @@ int run_export(Arguments arguments) {
   if (is_binary(writer.name) && isatty(output.descriptor()) != 0) {
     throw UsageError("{} is a binary format; name a file with -o, or use a pipe", writer.name);
   }
-  const auto exporter = writer.create(input.profile(), options, output);
+  const auto exporter =
+      writer.name == "html" ? page_exporter(input, options, output) : writer.create(input.profile(), options, output);
   Totals exported;
   exported.pass_to(*exporter);
   input.read(&exported);

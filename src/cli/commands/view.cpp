@@ -1,45 +1,74 @@
 #include <cstdlib>
+#include <deque>
 
 #include "base/error.h"
 #include "cli/browser.h"
 #include "cli/command.h"
-#include "cli/profile_input.h"
+#include "cli/viewed_profile.h"
 #include "formats/html/page.h"
-#include "formats/html/page_data.h"
 
 namespace stipple {
 namespace {
 
 struct Request {
-  ProfileInput input;
-  std::string other_file;
+  std::string file;
+  std::string new_file;
   std::string output;
   bool no_inline = false;
+  bool no_code = false;
+  Annotator::Options code;
 };
 
-// Every flag applies to both profiles, so the arguments are parsed once for each, with its file as the input's own.
-void parse(Arguments arguments, bool for_second, Request& request) {
+// Every flag applies to both profiles, so the arguments are parsed again for each `input`.
+Request parse(Arguments arguments, ProfileInput& input, const std::string& path) {
+  Request request;
+  const auto syntax = [&](const std::string& name) { request.code.syntax = parse_syntax(name); };
   Flags flags("view", "Opens a profile in the browser or, given two, shows what changed from the first to the second.",
               "  stipple view\n  stipple view perf.data\n  stipple view before.stipple after.stipple\n"
               "  stipple view -o profile.html");
+  flags.positional("FILE", request.file,
+                   fmt::format("The profile, or - for standard input (default: {})", kDefaultProfile));
+  flags.positional("NEW", request.new_file, "A later profile, to compare with FILE");
   flags.text("-o,--output", "FILE", request.output, "Write the page there, and open no browser");
   flags.flag("--no-inline", request.no_inline, "Leave out inlined frames");
-  if (for_second) flags.positional("OLD", request.other_file, "");
-  request.input.declare_file(flags);
-  if (!for_second) flags.positional("NEW", request.other_file, "A later profile, to compare with FILE");
-  request.input.declare_filters(flags);
+  flags.flag("--no-code", request.no_code, "Leave out source and assembly");
+  flags.each("--source-dir", "DIR", request.code.source_directories, "Where source files have moved to");
+  flags.option("-M,--syntax", "att|intel", syntax, "The syntax of x86 (default: att)");
+  input.declare_file(flags, path);
+  input.declare_filters(flags);
   flags.parse(arguments);
+  return request;
 }
 
-ByteWriter encode(Request& request, std::string_view file) {
-  html::PageData data(request.input.profile(), {.inlined_frames = !request.no_inline});
-  request.input.read(&data);
-  const uint64_t recorded = request.input.totals().samples();
-  if (data.samples() == 0) {
-    tell_user(fmt::format("{}{}{}", file, file.empty() ? "" : ": ",
-                          recorded == 0 ? "This profile has no samples." : "No sample passes the filters."));
+// One profile, or the old and the new one.
+std::vector<ByteWriter> encode(Arguments arguments, const Request& request) {
+  const bool comparing = !request.new_file.empty();
+  if (request.file == "-" && request.new_file == "-") throw UsageError("standard input holds only one profile");
+  const std::vector files = comparing ? std::vector{request.file, request.new_file} : std::vector{request.file};
+  std::deque<ProfileInput> inputs;
+  std::deque<ViewedProfile> viewed;
+  std::vector<const Profile*> profiles;
+  for (const std::string& file : files) {
+    ProfileInput& input = inputs.emplace_back();
+    parse(arguments, input, file);
+    const bool with_code = !request.no_code && &file == &files.back();
+    input.read(&viewed.emplace_back(input, ExportOptions{.inlined_frames = !request.no_inline},
+                                    with_code ? std::optional(request.code) : std::nullopt));
+    profiles.push_back(&input.profile());
+    if (input.matched() != 0) continue;
+    tell_user(
+        fmt::format("{}{}", comparing ? file + ": " : "",
+                    input.totals().samples() == 0 ? "This profile has no samples." : "No sample passes the filters."));
   }
-  return data.finish(file, recorded);
+  const FunctionMatch match = comparing ? match_functions(profiles) : FunctionMatch();
+  std::vector<ByteWriter> encoded;
+  encoded.reserve(files.size());
+  for (size_t side = 0; side < files.size(); ++side) {
+    encoded.push_back(
+        viewed[side].finish(comparing ? html::PageData::Context{.file = files[side], .match = &match, .side = side}
+                                      : html::PageData::Context{}));
+  }
+  return encoded;
 }
 
 // In a new folder that only its owner can enter.
@@ -52,24 +81,14 @@ std::string private_page() {
 }
 
 int run_view(Arguments arguments) {
-  Request first;
-  parse(arguments, false, first);
-  std::vector<ByteWriter> profiles;
-  if (first.other_file.empty()) {
-    profiles.push_back(encode(first, ""));
-  } else {
-    Request second;
-    parse(arguments, true, second);
-    if (first.other_file == "-" && second.other_file == "-") throw UsageError("standard input holds only one profile");
-    profiles.push_back(encode(first, second.other_file));
-    profiles.push_back(encode(second, first.other_file));
-  }
-
-  const std::string path = first.output.empty() ? private_page() : first.output;
+  ProfileInput unread;
+  const Request request = parse(arguments, unread, "");
+  const std::vector<ByteWriter> profiles = encode(arguments, request);
+  const std::string path = request.output.empty() ? private_page() : request.output;
   Output output = Output::create(path);
   html::write_page(profiles, output);
   output.flush();
-  if (!first.output.empty()) return 0;
+  if (!request.output.empty()) return 0;
   if (has_browser()) {
     open_in_browser(path);
     tell_user(fmt::format("Opened {}", path));

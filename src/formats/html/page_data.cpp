@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/function_groups.h"
 #include "analysis/verdict.h"
 #include "base/text.h"
 #include "formats/export_names.h"
@@ -48,7 +49,7 @@ uint32_t PageData::number_of(FunctionId id) {
   uint32_t& number = functions_.number_at(index_of(id));
   if (number != 0) return number;
   const Function& function = profile_[id];
-  functions_.rows.string(printable(function.name));
+  function_ids_.push_back(id);
   functions_.rows.varint(number_of(function.module));
   functions_.rows.varint(function.inlined ? 1 : 0);
   functions_.rows.string(printable(function.source));
@@ -59,6 +60,8 @@ uint32_t PageData::number_of(FrameId id) {
   uint32_t& number = frames_.number_at(index_of(id));
   if (number != 0) return number;
   frames_.rows.varint(number_of(profile_[id].function));
+  frames_.rows.varint(profile_[id].line);
+  frame_ids_.push_back(id);
   return number = ++frames_.size;
 }
 
@@ -104,6 +107,17 @@ void PageData::add(const Sample& sample) {
   samples_ += sample.count;
 }
 
+// Functions with one key are one function to the viewer.
+void PageData::write_functions(const Context& context, ByteWriter& out) const {
+  const std::vector<FunctionId> groups = context.match == nullptr ? group_by_name(profile_) : std::vector<FunctionId>();
+  for (const FunctionId id : function_ids_) {
+    const uint32_t key =
+        context.match == nullptr ? index_of(groups[index_of(id)]) : context.match->numbers[context.side][index_of(id)];
+    out.varint(key);
+    out.string(printable(context.match == nullptr ? profile_[id].name : context.match->functions[key].name));
+  }
+}
+
 void PageData::write_events(ByteWriter& out) const {
   out.varint(std::ranges::count_if(events_, [](const EventColumns& event) { return event.rows != 0; }));
   for (uint32_t i = 0; i < events_.size(); ++i) {
@@ -112,6 +126,7 @@ void PageData::write_events(ByteWriter& out) const {
     const Event& event = profile_[EventId{i}];
     out.string(printable(event.name));
     out.string(options_.weighting == ExportOptions::Weighting::kSamples ? "" : printable(event.unit));
+    out.varint(event.name == Event::kWaiting ? 1 : 0);
     out.varint(columns.rows);
     for (const ByteWriter* column :
          {&columns.times, &columns.threads, &columns.stacks, &columns.counts, &columns.weights}) {
@@ -122,9 +137,9 @@ void PageData::write_events(ByteWriter& out) const {
   accesses_.write_labels(out);
 }
 
-ByteWriter PageData::finish(std::string_view file, uint64_t recorded) const {
+ByteWriter PageData::finish(const Context& context) const {
   ByteWriter out;
-  out.string(printable(file));
+  out.string(printable(context.file));
   out.varint(profile_.origin.facts.size());
   for (const auto& [key, value] : profile_.origin.facts) {
     out.string(printable(key));
@@ -132,12 +147,14 @@ ByteWriter PageData::finish(std::string_view file, uint64_t recorded) const {
   }
   out.varint(microseconds(profile_.origin.start_time));
   out.varint(microseconds(profile_.origin.end_time));
-  write_verdict(judge(profile_.quality, recorded), out);
+  write_verdict(judge(profile_.quality, context.recorded), out);
   for (const Table* table : {&modules_, &functions_, &frames_, &stacks_, &threads_}) {
     out.varint(table->size);
     out.bytes(table->rows.view());
   }
+  write_functions(context, out);
   write_events(out);
+  out.bytes(context.listings);
   return out;
 }
 

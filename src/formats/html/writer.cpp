@@ -14,7 +14,7 @@ class HtmlExporter final : public Exporter {
   void add(const Sample& sample) override { data_.add(sample); }
 
   std::vector<std::string> finish() override {
-    const ByteWriter profile = data_.finish("", data_.samples());
+    const ByteWriter profile = data_.finish({.recorded = data_.samples()});
     html::write_page({&profile, 1}, output_);
     return {};
   }
