@@ -75,7 +75,13 @@ void Command::confirm_start() const {
 const std::optional<Command::Ending>& Command::ending() {
   int status = 0;
   rusage usage{};
-  if (!ending_ && wait4(pid_, &status, WNOHANG, &usage) == pid_) {
+  // The stops of a traced command would be reported here too, and are not this one's to take.
+  siginfo_t event{};
+  if (ending_ || waitid(P_PID, pid_, &event, WEXITED | WNOHANG | WNOWAIT) != 0 || event.si_pid == 0 ||
+      event.si_code == CLD_TRAPPED) {
+    return ending_;
+  }
+  if (wait4(pid_, &status, WNOHANG, &usage) == pid_) {
     const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     ending_ = {signal != 0 ? 128 + signal : WEXITSTATUS(status), signal, to_nanoseconds(usage.ru_utime),
                to_nanoseconds(usage.ru_stime)};

@@ -1,12 +1,14 @@
 #include "unwind/walk.h"
 
+#include <algorithm>
+
 #include "unwind/expression.h"
 #include "unwind/stack_copy.h"
 
 namespace stipple {
 namespace {
 
-// No copy is larger: a perf record's size has 16 bits.
+// No copy by the kernel is larger: a perf record's size has 16 bits. That of a stopped thread may be.
 constexpr uint64_t kLargestWindow = 1 << 16;
 constexpr Rule kFrameRecord{16, -8, -16, Rule::Kind::kFromFramePointer, true};
 
@@ -65,6 +67,9 @@ class Walk {
 
  private:
   uint64_t stack_pointer() const { return registers_.values[architecture_.stack_pointer]; }
+
+  // An address that is so far above the stack pointer is on another stack.
+  uint64_t far_above() const { return std::max(stack_.end() - stack_.start(), kLargestWindow) + 15 * kLargestWindow; }
 
   // Only an interrupted function can have no stack of its own.
   bool rises(uint64_t cfa) const { return cfa > stack_pointer() || (cfa == stack_pointer() && !in_call_); }
@@ -216,9 +221,9 @@ class Walk {
 
     // A signal may have arrived on another stack, and longjmp and swapcontext leave for one.
     const uint64_t next = caller.values[architecture_.stack_pointer];
-    on_other_stack_ = !rises(next) || next - stack_.start() > 16 * kLargestWindow;
+    on_other_stack_ = !rises(next) || next - stack_.start() > far_above();
     // Rules that read no memory could otherwise go round for ever.
-    if (++general_steps_ > kLargestWindow) return false;
+    if (++general_steps_ > far_above() / 8) return false;
     registers_ = caller;
     lacked_register_ = false;
     return true;
@@ -236,7 +241,7 @@ class Walk {
   Counter cause_of_failure(const Rule& rule) const {
     const uint64_t depth = stack_.missed() - stack_.start();
     // A frame pointer that leads far from the stack was none.
-    const bool trusted = !rule.inferred || rule.kind == Rule::Kind::kFromStackPointer || depth < 16 * kLargestWindow;
+    const bool trusted = !rule.inferred || rule.kind == Rule::Kind::kFromStackPointer || depth < far_above();
     if (stack_.missed() < stack_.start() || stack_.missed() == 0 || !trusted) {
       return rule.inferred ? Counter::kCutNoRule : Counter::kCutBadRule;
     }

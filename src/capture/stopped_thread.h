@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <span>
+
+#include "capture/ring.h"
+
+namespace stipple {
+
+// A thread's registers, in the form in which a sample has them.
+struct ThreadRegisters {
+  uint8_t word_size = 0;  // 0 if they could not be read.
+  std::array<uint64_t, std::popcount(kUserRegisters)> values{};
+  uint64_t pc = 0;
+  uint64_t stack_pointer = 0;
+  uint64_t thread_pointer = 0;  // Where the C library keeps its record of the thread; 0 if it has none.
+};
+
+// A thread in a ptrace stop. It runs on, untraced, when it is released or this goes.
+class StoppedThread {
+ public:
+  // `signal` is the one that it was about to take, or 0. It still gets it.
+  StoppedThread(int32_t tid, int signal);
+  StoppedThread(const StoppedThread&) = delete;
+  StoppedThread& operator=(const StoppedThread&) = delete;
+  ~StoppedThread() { release(); }
+
+  int32_t tid() const { return tid_; }
+  const ThreadRegisters& registers() const { return registers_; }
+  // Whether the stop found it at work, and did not wake it in a system call.
+  bool was_working() const { return registers_.word_size != 0 && !was_waiting_; }
+  // Returns how many bytes it could read.
+  size_t read_memory(uint64_t address, std::span<uint8_t> out) const;
+  // False if it was killed meanwhile. What was read may then be another program's.
+  bool release();
+
+ private:
+  void read_registers();
+
+  int32_t tid_;
+  int signal_;
+  ThreadRegisters registers_;
+  bool was_waiting_ = false;
+  bool released_ = false;
+};
+
+}  // namespace stipple
