@@ -139,7 +139,7 @@ std::string KernelSupport::explain_refusal() const {
   const auto paranoid = read_number("/proc/sys/kernel/perf_event_paranoid");
   if (refusal == EACCES && paranoid > 2) {
     return fmt::format(
-        "kernel.perf_event_paranoid is {}, which forbids profiling to ordinary users; run as root, or "
+        "kernel.perf_event_paranoid is {}, which forbids perf events to ordinary users; run as root, or "
         "'sudo sysctl kernel.perf_event_paranoid=2'",
         *paranoid);
   }

@@ -186,6 +186,7 @@ void RecordDecoder::decode_sample(Bytes record, Bytes deferred_chain) {
     sample.payload = payload_.view();
   }
   if (listener_ != nullptr) listener_->on_sample(sample);
+  if (divert_ && fields.read_values.empty()) return divert_(sample, sink_);
   if (fields.read_values.empty() || (layout.read_format & PERF_FORMAT_ID) == 0) return sink_.on_sample(sample);
   deliver_group(fields.read_values, layout, sample);
 }

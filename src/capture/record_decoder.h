@@ -26,6 +26,8 @@ class RecordDecoder {
   void report_to(CpuListener& listener) { listener_ = &listener; }
   // `observer` gets each record before it is decoded.
   void show_records_to(std::function<void(Bytes)> observer) { observer_ = std::move(observer); }
+  // `divert` then gets each sample, and gives the sink that one or another in its place.
+  void divert_samples(std::function<void(const RawSample&, RawSink&)> divert) { divert_ = std::move(divert); }
 
   // Takes one whole record. Types that say nothing about samples or their code are passed over.
   void decode(Bytes record);
@@ -44,6 +46,7 @@ class RecordDecoder {
   RawSink& sink_;
   CpuListener* listener_ = nullptr;
   std::function<void(Bytes)> observer_;
+  std::function<void(const RawSample&, RawSink&)> divert_;
   std::map<std::pair<uint64_t, int32_t>, uint64_t> counts_;  // What each id, in each thread, read last.
   // Kept between samples, so that none allocates.
   std::vector<uint64_t> kernel_chain_;

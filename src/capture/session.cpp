@@ -174,7 +174,7 @@ bool Session::wait(int other, uint64_t timeout) {
   // An event hangs up when its thread has ended. Watching one at a time finds the moment when all have.
   polled_ = {{other, POLLIN, 0}, {next_watched_ < watched_.size() ? watched_[next_watched_] : -1, POLLIN, 0}};
   for (const Buffer& buffer : buffers_) polled_.push_back({buffer.owner.get(), POLLIN, 0});
-  if (watcher_ != nullptr) timeout = std::min(timeout, RingWatcher::kInterval);
+  if (!watchers_.empty()) timeout = std::min(timeout, RingWatcher::kInterval);
   const timespec limit{static_cast<time_t>(timeout / kSecond), static_cast<long>(timeout % kSecond)};
   ppoll(polled_.data(), polled_.size(), &limit, nullptr);
   if ((polled_[1].revents & POLLHUP) != 0) ++next_watched_;
@@ -191,7 +191,7 @@ Session::Drained Session::drain(RecordQueue& queue) {
     if (drained.queue_full) return false;
     const auto [size, stack_end] = ring.copy(layouts_, room);
     if (!duplicates_ || duplicates_->keep({room, size}, layouts_)) queue.commit(size);
-    if (watcher_ != nullptr) watcher_->on_record({room, size});
+    for (RingWatcher* watcher : watchers_) watcher->on_record({room, size});
     if (ring.ends_at_overflow()) add_mark(queue, PERF_RECORD_LOST, 0);
     // A thread's copies all end at the top of its stack, until one ends at an untouched page.
     uint64_t& known_end = stack_ends_[(stack_end * 0x9e3779b97f4a7c15) >> 54];
@@ -199,7 +199,7 @@ Session::Drained Session::drain(RecordQueue& queue) {
     return true;
   });
   if (!drained.queue_full && !stopped_) add_mark(queue, kProgressRecord, start - kLongestWrite);
-  if (watcher_ != nullptr) watcher_->on_drained(start);
+  for (RingWatcher* watcher : watchers_) watcher->on_drained(start);
   return drained;
 }
 

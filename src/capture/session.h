@@ -41,7 +41,7 @@ class Session {
   bool open(const Scope& scope);
   void start();
   void stop();
-  void report_to(RingWatcher& watcher) { watcher_ = &watcher; }
+  void report_to(RingWatcher& watcher) { watchers_.push_back(&watcher); }
 
   // Waits until a ring needs draining, `other` is readable or the time is up. Returns whether `other` is.
   bool wait(int other, uint64_t timeout);
@@ -91,7 +91,7 @@ class Session {
   std::vector<pollfd> polled_;
   std::optional<DuplicateFilter> duplicates_;
   std::array<uint64_t, 1024> stack_ends_{};  // Those seen lately, by their hash.
-  RingWatcher* watcher_ = nullptr;
+  std::vector<RingWatcher*> watchers_;
   bool stopped_ = false;
 };
 

@@ -20,7 +20,7 @@ constexpr auto kCounters = std::to_array<CounterInfo>({
      "lower -F, or raise kernel.perf_event_max_sample_rate"},
 
     {kCutWindow, kCut, "cut_window", "the stack was deeper than the part that the kernel copies",
-     "their inner frames are right; use self time or --bottom-up for them"},
+     "their inner frames are right, and 'stipple record --whole-stacks' gets the rest"},
     {kCutUntouchedPage, kCut, "cut_untouched_page", "the kernel's copy stopped at a stack page that was not in memory",
      "Stipple maps such pages once it sees them, so a longer run dilutes these"},
     {kCutOtherStack, kCut, "cut_other_stack", "the callers are on another stack, as under sigaltstack",
@@ -64,7 +64,8 @@ constexpr auto kCounters = std::to_array<CounterInfo>({
     {kMissedLastPeriod, kMissed, "missed_last_period", "the recording ended before the next sample was due",
      "record for longer, or raise -F"},
     {kMissedLost, kMissed, "missed_lost", "its samples were lost or throttled", "lower -F"},
-    {kMissedOther, kMissed, "missed_other", "the timer did not fire, as when a hypervisor holds the CPU back",
+    {kMissedOther, kMissed, "missed_other",
+     "no sample came, as when a hypervisor holds the CPU back or a thread may not be stopped",
      "record on a quieter machine, or for longer"},
 
     {kUnwoundStacks, kNone, "unwound_stacks"},

@@ -8,6 +8,7 @@
 #include "capture/cgroup.h"
 #include "capture/procfs.h"
 #include "capture/session.h"
+#include "capture/thread_stopper.h"
 #include "pmu/encoding.h"
 #include "record/recorder.h"
 
@@ -49,7 +50,13 @@ Capability check_plan(std::string name, const SamplingRequest& request, const Ke
 
 std::vector<Capability> diagnose() {
   const KernelSupport support = KernelSupport::probe();
-  if (support.refusal != 0) return {{"your own programs", false, support.explain_refusal()}};
+  const std::string stop_refusal = ThreadStopper::refusal();
+  const bool may_stop = stop_refusal.empty();
+  if (support.refusal != 0) {
+    const char* by_stops = "commands that record starts, by stopping their threads: slower, and with no kernel frames";
+    return {{"your own programs", may_stop, may_stop ? by_stops : stop_refusal},
+            {"perf events, for all else", false, support.explain_refusal()}};
+  }
   const bool has_names = !running_kernel_symbols().empty();
   return {
       {"your own programs", true, fmt::format("a timer at up to {} Hz", with_commas(support.limits.max_frequency))},
@@ -63,6 +70,7 @@ std::vector<Capability> diagnose() {
       {"stacks past unused pages",
        read_number("/proc/sys/kernel/yama/ptrace_scope").value_or(0) < (geteuid() == 0 ? 3 : 2),
        "by reading the job's stack once", "sudo sysctl kernel.yama.ptrace_scope=1"},
+      {"stacks of any depth (--whole-stacks)", may_stop, may_stop ? "by stopping deep threads briefly" : stop_refusal},
       check_buffers(support),
       check_plan("hardware counters", {}, support),
       check_plan("loads and stores (--mem)", {.memory = true}, support),

@@ -16,6 +16,7 @@
 #include "record/resolving_thread.h"
 #include "record/urgency.h"
 #include "record/waiting/waiting.h"
+#include "record/whole_stacks.h"
 #include "resolve/live_host.h"
 #include "resolve/resolver.h"
 
@@ -94,26 +95,32 @@ Recorder::Recorder(RecordOptions options, Profile& profile)
       command_(options_.target.command.empty() ? nullptr : std::make_unique<Command>(options_.target.command)),
       signals_(!options_.embedded),
       support_(KernelSupport::probe()) {
+  if (prepare_stops()) return;
   Plan plan = plan_recording(options_, support_);
   for (PlannedEvent& event : plan.events) {
     const bool takes_stacks = event.has_stacks && event.attribute.sample_period != 0;
     if (options_.frame_pointer_chains && takes_stacks) event.attribute.sample_type |= PERF_SAMPLE_CALLCHAIN;
   }
+  if (options_.whole_stacks) plan_whole_stacks(options_.sampling, plan.events);
   if (!options_.embedded) allow_most_descriptors();
   session_.emplace(std::move(plan.events), support_);
   attachment_ = attach(options_.target, command_.get(), support_, *session_);
   describe_run(plan.notes);
 }
 
-void Recorder::describe_run(const std::vector<std::string>& notes) {
-  for (Event& event : reported_events(session_->plan())) profile_.append(std::move(event));
-  for (const std::string& note : notes) profile_.quality.note(note);
+void Recorder::describe_origin() {
   utsname names{};
   uname(&names);
   profile_.origin.facts.insert({{"target", options_.target.describe()},
                                 {"host", names.nodename},
                                 {"kernel", names.release},
                                 {"architecture", names.machine}});
+}
+
+void Recorder::describe_run(const std::vector<std::string>& notes) {
+  for (Event& event : reported_events(session_->plan())) profile_.append(std::move(event));
+  for (const std::string& note : notes) profile_.quality.note(note);
+  describe_origin();
   const uint32_t window = session_->sizes().window;
   profile_.quality[Counter::kStackWindow] = window;
   if (window < kFullWindow) {
@@ -125,6 +132,7 @@ void Recorder::describe_run(const std::vector<std::string>& notes) {
 }
 
 Recorder::Stop Recorder::record(SampleSink& sink, const std::function<void()>& tick) {
+  if (!session_) return record_without_events(sink, tick);
   const std::vector<PlannedEvent>& plan = session_->plan();
   const size_t timer = first_timer(plan);
   TimeCounter counter(sink, timer < plan.size() ? index_of(reported_as(plan, timer)) : SIZE_MAX);
@@ -142,6 +150,8 @@ Recorder::Stop Recorder::record(SampleSink& sink, const std::function<void()>& t
   decoder.report_to(watch);
   if (waiting) decoder.show_records_to([&](Bytes record) { waiting->on_record(record); });
   RecordQueue queue;
+  const auto whole_stacks =
+      stopper_ ? std::make_unique<WholeStacks>(*session_, queue, decoder, *stopper_, host, profile_.quality) : nullptr;
   const auto prepare = [&] {
     if (waiting) waiting->start(*resolver, attachment_.running_processes, command_pid());
     for (const int32_t pid : attachment_.running_processes) resolver->learn_process(pid);
@@ -152,14 +162,16 @@ Recorder::Stop Recorder::record(SampleSink& sink, const std::function<void()>& t
   make_thread_urgent();
   if (command_) command_->release();
 
-  const Stop stop = drain_until_stopped(queue, [&] { return resolving.failed(); });
+  const Stop stop = drain_until_stopped(queue, whole_stacks.get(), [&] { return resolving.failed(); });
   const uint64_t stop_time = now();
   session_->stop();
   const uint64_t end_time = now();
+  if (whole_stacks) whole_stacks->finish();
   while (session_->drain(queue).queue_full) queue.wait_for_room();
   resolving.finish();
   watch.finish(stop_time);
   if (waiting) waiting->finish(stop_time);
+  if (whole_stacks) whole_stacks->report(profile_.quality);
   profile_.origin.end_time = end_time;
   account(counter.total(), resolver->exits_seen(), watch);
   return stop;
@@ -177,7 +189,8 @@ std::vector<int> Recorder::whole_cpus() const {
   return cpus;
 }
 
-Recorder::Stop Recorder::drain_until_stopped(RecordQueue& queue, const std::function<bool()>& failed) {
+Recorder::Stop Recorder::drain_until_stopped(RecordQueue& queue, WholeStacks* whole_stacks,
+                                             const std::function<bool()>& failed) {
   const uint64_t start = now();
   const uint64_t deadline = options_.duration != 0 ? start + options_.duration : UINT64_MAX;
   uint64_t handed_over = start;
@@ -189,7 +202,8 @@ Recorder::Stop Recorder::drain_until_stopped(RecordQueue& queue, const std::func
     }
     if (session_->targets_ended() && !options_.target.is_command()) return Stop::kTargetEnded;
     if (failed()) return Stop::kFailed;
-    if (session_->drain(queue).urgent) due = std::min(due, handed_over + kUrgentHandOverInterval);
+    const Session::Drained drained = whole_stacks != nullptr ? whole_stacks->drain() : session_->drain(queue);
+    if (drained.urgent) due = std::min(due, handed_over + kUrgentHandOverInterval);
     time = now();
     if (time >= due || queue.held() >= kLargestHandOver) {
       queue.hand_over();
@@ -239,6 +253,7 @@ void Recorder::terminate_command() {
 std::optional<Command::Ending> Recorder::wait_for_command(std::optional<uint64_t> timeout) {
   const uint64_t start = now();
   while (command_ && !command_->ending()) {
+    if (stopper_) stopper_->serve();
     if (timeout && now() - start >= *timeout) return std::nullopt;
     pollfd signals{signals_.descriptor(), POLLIN, 0};
     poll(&signals, 1, timeout ? static_cast<int>(*timeout / kMillisecond) : -1);

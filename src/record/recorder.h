@@ -13,6 +13,7 @@
 #include "capture/command.h"
 #include "capture/session.h"
 #include "capture/target.h"
+#include "capture/thread_stopper.h"
 #include "model/profile.h"
 #include "model/sample.h"
 #include "pmu/plan.h"
@@ -20,6 +21,8 @@
 #include "record/timer_watch.h"
 
 namespace stipple {
+
+class WholeStacks;
 
 struct RecordOptions {
   Target target;
@@ -29,6 +32,8 @@ struct RecordOptions {
   bool embedded = false;  // In another program, whose signals and limits stay as they are.
   // The kernel follows frame pointers as well, which lead across Go's stacks.
   bool frame_pointer_chains = false;
+  bool whole_stacks = false;
+  bool may_do_without_events = false;  // Where perf events are refused, a command is sampled by stopping it.
 };
 
 inline bool watches_whole_cpus(const Target& target) { return target.is_cpus() && target.cgroup.empty(); }
@@ -62,8 +67,12 @@ class Recorder {
   std::optional<Command::Ending> wait_for_command(std::optional<uint64_t> timeout = std::nullopt);
 
  private:
+  // Returns whether stops are to be the only source of samples.
+  bool prepare_stops();
+  Stop record_without_events(SampleSink& sink, const std::function<void()>& tick);
+  void describe_origin();
   void describe_run(const std::vector<std::string>& notes);
-  Stop drain_until_stopped(RecordQueue& queue, const std::function<bool()>& failed);
+  Stop drain_until_stopped(RecordQueue& queue, WholeStacks* whole_stacks, const std::function<bool()>& failed);
   // Those that are sampled as a whole; none for a job.
   std::vector<int> whole_cpus() const;
   void account(uint64_t sampled_time, uint64_t exits, const TimerWatch& watch);
@@ -73,6 +82,7 @@ class Recorder {
   std::unique_ptr<Command> command_;
   Signals signals_;
   KernelSupport support_;
+  std::unique_ptr<ThreadStopper> stopper_;
   // Before the session, so that the job's cgroup is removed after the events on it are closed.
   Attachment attachment_;
   std::optional<Session> session_;

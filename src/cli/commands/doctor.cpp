@@ -36,7 +36,7 @@ int run_doctor(Arguments arguments) {
     if (!capability.available && !capability.remedy.empty()) output.print("     to unlock: {}\n", capability.remedy);
   }
   output.flush();
-  return capabilities.front().available ? 0 : 1;
+  return capabilities.front().available && !selftest ? 0 : 1;
 }
 
 }  // namespace

@@ -73,7 +73,7 @@ int wait_for_command(Recorder& recorder, Recorder::Stop stop) {
 }
 
 int run_record(Arguments arguments) {
-  RecordOptions options;
+  RecordOptions options{.may_do_without_events = true};
   std::string path = kDefaultProfile;
   bool quiet = false;
   bool no_cgroup = false;
@@ -94,6 +94,7 @@ int run_record(Arguments arguments) {
   flags.text("--sysfs", "DIR", sysfs, "With --dry-run, plan for the machine whose sysfs is copied here");
   declare_sampling(flags, options);
   flags.flag("--wall", options.wall, "Add the time that threads spend blocked or waiting for a CPU");
+  flags.flag("--whole-stacks", options.whole_stacks, "Stop threads briefly to get stacks beyond 64 KiB");
   declare_details(flags, options.sampling);
   declare_target(flags, options.target);
   flags.parse(arguments);
