@@ -76,7 +76,9 @@ class WholeMachine(GuestCase):
     def test_an_ordinary_user_is_told_what_to_change_and_that_is_enough(self) -> None:
         self.assertEqual(self.output("sysctl -n kernel.perf_event_paranoid"), "3\n")
         self.addCleanup(self.output, "sysctl kernel.perf_event_paranoid=3")
-        for command, level in ("stipple record -- shares 0.3", 2), ("stipple record -a -- shares 0.3", 0):
+        # A plain command needs no setting; see locked_down_test.py.
+        for flag, level in ("--all-user", 2), ("-a", 0):
+            command = f"stipple record {flag} -- shares 0.3"
             with self.subTest(command):
                 remedy = f"sysctl kernel.perf_event_paranoid={level}"
                 refusal = self.guest.run(command, user=True)
