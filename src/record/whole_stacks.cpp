@@ -160,7 +160,9 @@ void WholeStacks::deliver(const RawSample& sample, RawSink& sink) {
   }
   if (answer.valid()) {
     const Snapshot snapshot = answer.wait_for(kLongestAnswer) == std::future_status::ready ? answer.get() : nullptr;
-    return snapshot != nullptr ? reader_.deliver(sample, *snapshot, sink) : sink.on_sample(sample);
+    if (snapshot != nullptr) return reader_.deliver(sample, *snapshot, sink);
+    left_cut_ += reader_.deliver_is_cut(sample, sink) ? 1 : 0;
+    return;
   }
   if (!reader_.deliver_is_cut(sample, sink) || std::ranges::count(events_, sample.event) == 0) return;
   // It was cut and yet did not look deep: it is a coroutine's, or a large frame has pages that were never touched.
@@ -181,8 +183,11 @@ void WholeStacks::report(Quality& quality) const {
   std::string note = fmt::format("--whole-stacks replaced {} with the stack of the stopped thread ({})",
                                  count_of(replaced_, "deep sample"), account_.summary());
   if (replaced_late_ > 0) note += fmt::format(", {} of them at a later sample's stop", with_commas(replaced_late_));
-  if (const uint64_t cut = quality[Counter::kCutWindow]) {
-    note += fmt::format("; for {} more, no stop found the thread deep in time", with_commas(cut));
+  if (left_cut_ > 0) {
+    note += fmt::format("; for {} more, no stop found the thread deep in time", with_commas(left_cut_));
+  }
+  if (quality[Counter::kCutWindow] > left_cut_) {
+    note += "; waits, other events and the first samples on a coroutine's stack or in a large frame stay cut";
   }
   quality.note(note + ".");
 }

@@ -81,6 +81,7 @@ class WholeStacks final : private RingWatcher {
   bool finished_ = false;
   uint64_t replaced_ = 0;
   uint64_t replaced_late_ = 0;
+  uint64_t left_cut_ = 0;  // The resolving thread's.
 
   std::mutex mutex_;
   std::deque<Claim> claims_;  // In the order of the stream.
