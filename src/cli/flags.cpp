@@ -58,6 +58,11 @@ void Flags::count(const std::string& names, const std::string& value, uint64_t& 
 
 void Flags::each(const std::string& names, const std::string& value, std::vector<std::string>& variable,
                  const std::string& help) {
+  // A name without a dash stands for all the arguments that are no flags.
+  if (!names.starts_with('-')) {
+    app_->add_option(names, variable, help)->type_name(value);
+    return;
+  }
   const auto store = [&variable](const std::string& given) { variable.push_back(given); };
   option(names, value, store, help);
 }

@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "capture/procfs.h"
 #include "cli/command.h"
-#include "formats/read_profile.h"
 #include "formats/stipple/reader.h"
 #include "resolve/frame_lines.h"
 
@@ -44,6 +43,12 @@ void ProfileInput::declare_file(Flags& flags, std::string path) {
   declare_reading(flags, options_);
 }
 
+void ProfileInput::declare_files(Flags& flags) {
+  flags.each("FILE", "", paths_,
+             fmt::format("Profiles or folders to merge, or - for standard input (default: {})", kDefaultProfile));
+  declare_reading(flags, options_);
+}
+
 void ProfileInput::declare_filters(Flags& flags) {
   const auto cpus = [this](const std::string& text) { filter_.cpus = parse_cpu_list(text); };
   const auto time = [this](const std::string& text) { parse_time_range(text, filter_); };
@@ -63,9 +68,11 @@ void ProfileInput::declare_filters(Flags& flags) {
   flags.text("--ignore", "REGEX", filter_.ignore, "No stacks with a function that matches");
   flags.flag("--no-idle", filter_.without_idle, "No samples of idle CPUs");
   flags.option("--time", "START,END", time, "Only these seconds from the start");
+  files_.declare_dates(flags);
 }
 
 void ProfileInput::read(SampleSink* sink) {
+  if (!paths_.empty()) path_ = paths_.front();
   if (path_.empty()) {
     path_ = kDefaultProfile;
     if (access(kDefaultProfile, F_OK) != 0) {
@@ -79,7 +86,7 @@ void ProfileInput::read(SampleSink* sink) {
   DerivedEvents derived(filter_.events, profile_, totals_);
   WallTime wall(profile_, totals_);
   SampleSink& first = wall_ ? wall : derived.empty() ? static_cast<SampleSink&>(totals_) : derived;
-  format_ = read_profile(path_, options_, profile_, first);
+  format_ = files_.read(paths_.empty() ? std::vector{path_} : paths_, options_, first);
   if (waiting_ || wall_) require_waiting(profile_);
   // Only that reader takes the numbers of events from its file.
   if (format_ == stipple_reader.name && (derived.displaced_an_event() || wall.displaced_an_event())) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/output.h"
+#include "model/labels.h"
 #include "model/profile.h"
 #include "model/sample.h"
 
@@ -21,6 +22,7 @@ struct ExportOptions {
 
   Weighting weighting = Weighting::kAutomatic;
   bool inlined_frames = true;
+  LabelFinder labels;  // Without one, the profile's facts hold for every thread.
 };
 
 // Writes one format. It gets the samples while the profile's tables are still growing, and then finish().

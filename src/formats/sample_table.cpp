@@ -45,8 +45,11 @@ class TableExporter final : public Exporter {
     details_.add(sample);
     const Thread& thread = profile_[sample.thread];
     const Event& event = profile_[sample.event];
-    const auto& [host, process_name, thread_name] = threads_.get(sample.thread, [&] {
-      return std::array{text(profile_.origin.fact("host")), text(thread.process_name), text(thread.name)};
+    const auto& [host, process_name, thread_name, cgroup, service, labels] = threads_.get(sample.thread, [&] {
+      const Facts& facts = options_.labels ? options_.labels(sample.thread) : profile_.origin.facts;
+      const auto fact = [&](const char* key) { return text(facts.contains(key) ? facts.at(key) : ""); };
+      return std::array{fact(kHostFact),     text(thread.process_name), text(thread.name),
+                        text(thread.cgroup), fact(kServiceFact),        label_list(facts)};
     });
     const auto& [event_name, unit] = events_.get(sample.event, [&] {
       return std::array{text(event.name), text(event.unit)};
@@ -65,6 +68,9 @@ class TableExporter final : public Exporter {
     number_cell(sample.count, true);
     number_cell(sample.period, true);
     stack_cells(sample.stack);
+    cell(cgroup);
+    cell(service);
+    cell(labels);
     output_.write(row_ += syntax_.has_header ? "\n" : "}\n");
   }
 
@@ -73,6 +79,16 @@ class TableExporter final : public Exporter {
  private:
   std::string text(std::string_view value) const {
     return value.empty() ? std::string(syntax_.unknown) : syntax_.text(value);
+  }
+
+  std::string label_list(const Facts& facts) const {
+    std::string list;
+    for (const auto& [key, value] : facts) {
+      if (!key.starts_with(kLabelPrefix)) continue;
+      if (!list.empty()) list += syntax_.stack_separator;
+      list += syntax_.frame(fmt::format("{}={}", key.substr(kLabelPrefix.size()), value));
+    }
+    return fmt::format("{}{}{}", syntax_.stack_start, list, syntax_.stack_end);
   }
 
   void cell(std::string_view value) { (row_ += leads_[column_++]) += value; }
@@ -128,7 +144,7 @@ class TableExporter final : public Exporter {
   Output& output_;
   DroppedDetails details_{DroppedDetails::kPayloads};
   std::array<std::string, kSampleColumns.size()> leads_;  // What comes before each cell.
-  CellCache<ThreadId, 3> threads_;
+  CellCache<ThreadId, 6> threads_;
   CellCache<EventId, 2> events_;
   CellCache<FunctionId, 3> functions_;
   uint64_t first_time_ = 0;

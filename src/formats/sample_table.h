@@ -11,16 +11,16 @@
 
 namespace stipple {
 
-constexpr std::array<std::string_view, 15> kSampleColumns{"host",    "time",   "elapsed_ns", "pid",    "process",
-                                                          "tid",     "thread", "cpu",        "event",  "unit",
-                                                          "samples", "period", "function",   "module", "stack"};
+constexpr std::array<std::string_view, 18> kSampleColumns{
+    "host", "time",    "elapsed_ns", "pid",      "process", "tid",   "thread", "cpu",     "event",
+    "unit", "samples", "period",     "function", "module",  "stack", "cgroup", "service", "labels"};
 
 // How one format spells the table. Commas divide the cells.
 struct TableSyntax {
   bool has_header;  // Otherwise each row is a JSON object.
   std::string_view unknown;
   std::string (*text)(std::string_view text);
-  // A stack is the `frame` of each name, from the root down, between these.
+  // A stack is the `frame` of each name, from the root down, between these. So is a list of labels.
   std::string (*frame)(std::string_view name);
   std::string_view stack_start;
   char stack_separator;

@@ -14,30 +14,32 @@ using TableExport = ExportTest;
 using ExportCommand = ExportTest;
 
 const std::string kHeader =
-    "host,time,elapsed_ns,pid,process,tid,thread,cpu,event,unit,samples,period,function,module,stack\n";
+    "host,time,elapsed_ns,pid,process,tid,thread,cpu,event,unit,samples,period,function,module,stack,cgroup,service,"
+    "labels\n";
 
 TEST_F(TableExport, ARowStandsAlone) {
   EXPECT_THAT(write(plain_profile(), "csv"), IsEmpty());
   EXPECT_EQ(
       output("head -3 out"),
       kHeader +
-          R"("web1","2023-11-14T22:13:20.999000Z",0,100,"app",100,"app",0,"cpu-clock","nanoseconds",1,1000000,"parse","/bin/app","main;parse"
-"web1","2023-11-14T22:13:21.000000Z",1000000,100,"app",100,"app",0,"cpu-clock","nanoseconds",1,1000000,"parse","/bin/app","main;parse"
+          R"("web1","2023-11-14T22:13:20.999000Z",0,100,"app",100,"app",0,"cpu-clock","nanoseconds",1,1000000,"parse","/bin/app","main;parse",,,""
+"web1","2023-11-14T22:13:21.000000Z",1000000,100,"app",100,"app",0,"cpu-clock","nanoseconds",1,1000000,"parse","/bin/app","main;parse",,,""
 )");
   EXPECT_THAT(write(two_event_profile(), "jsonl"),
               ElementsAre("This format leaves out the samples' hardware details."));
-  EXPECT_EQ(output("tail -1 out"),
-            R"({"host":"web1","time":"2023-11-14T22:13:21.999000Z","elapsed_ns":1000000030,"pid":100,"process":"app",)"
-            R"("tid":101,"thread":"worker","cpu":3,"event":"page-faults","unit":null,"samples":1,"period":30,)"
-            R"("function":"touch","module":"/bin/app","stack":["main","touch"]})"
-            "\n");
+  EXPECT_EQ(
+      output("tail -1 out"),
+      R"({"host":"web1","time":"2023-11-14T22:13:21.999000Z","elapsed_ns":1000000030,"pid":100,"process":"app",)"
+      R"("tid":101,"thread":"worker","cpu":3,"event":"page-faults","unit":null,"samples":1,"period":30,)"
+      R"("function":"touch","module":"/bin/app","stack":["main","touch"],"cgroup":null,"service":null,"labels":[]})"
+      "\n");
 }
 
 TEST_F(TableExport, WhatTheSourceLacksStaysEmpty) {
   write(bare_profile(), "csv");
-  EXPECT_EQ(sandbox.read("out"), kHeader + R"(,,,,,,,,"samples",,7,7,"b",,"a;b"
-,,,,,,,,"samples",,2,2,"a",,"a"
-,,,,,,,,"samples",,1,1,,,""
+  EXPECT_EQ(sandbox.read("out"), kHeader + R"(,,,,,,,,"samples",,7,7,"b",,"a;b",,,""
+,,,,,,,,"samples",,2,2,"a",,"a",,,""
+,,,,,,,,"samples",,1,1,,,"",,,""
 )");
   write(LoadedProfile(), "csv");
   EXPECT_EQ(sandbox.read("out"), kHeader);
@@ -52,7 +54,7 @@ TEST_F(TableExport, InlinedFramesCanBeLeftOut) {
 
 TEST_F(TableExport, NoNameBecomesAFormula) {
   write(profile_of_names({"=A1", "+1", "-[a b]", "@SUM", " =1", "\t=1", "a;=1", "a-b"}), "csv");
-  EXPECT_EQ(output("sed -n 2p out"), R"("'=A1",,,1,"'=A1",1,"'=A1",,"'=A1","'=A1",1,1,"'=A1","'=A1","'=A1")"
+  EXPECT_EQ(output("sed -n 2p out"), R"("'=A1",,,1,"'=A1",1,"'=A1",,"'=A1","'=A1",1,1,"'=A1","'=A1","'=A1",,,"")"
                                      "\n");
   EXPECT_EQ(output("tail -n +3 out | cut -d, -f13,15"), R"("'+1","'+1"
 "'-[a b]","'-[a b]"

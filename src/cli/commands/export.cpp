@@ -60,10 +60,11 @@ int run_export(Arguments arguments) {
   flags.text("-o,--output", "FILE", path, "Where to write (default: standard output)");
   flags.option("--weight", "samples|period", weighting, "What to count (default: periods only if they differ)");
   flags.flag("--no-inline", no_inline, "Leave out inlined frames");
-  input.declare_file(flags);
+  input.declare_files(flags);
   input.declare_filters(flags);
   flags.parse(arguments);
   options.inlined_frames = !no_inline;
+  options.labels = input.label_finder();
   const Writer& writer = find_writer(format_name);
 
   Output output = Output::create(path);

@@ -11,7 +11,7 @@ int run_info(Arguments arguments) {
   Flags flags("info", "Shows what a profile holds, and how far it can be trusted.",
               "  stipple info --json profile.stipple");
   flags.flag("--json", json, "Print JSON");
-  input.declare_file(flags);
+  input.declare_files(flags);
   flags.parse(arguments);
 
   input.read(nullptr);

@@ -1,0 +1,32 @@
+#include "cli/profile_files.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "cli/dates.h"
+#include "formats/read_profile.h"
+
+namespace stipple {
+
+void ProfileFiles::declare_dates(Flags& flags) {
+  const auto into = [](uint64_t& date, const char* flag) {
+    return [&date, flag](const std::string& text) { date = parse_date(text, flag, now(CLOCK_REALTIME)); };
+  };
+  flags.option("--since", "DATE", into(dates_.since, "--since"), "Only from then on, as in '2026-01-31 09:30' or 15m");
+  flags.option("--until", "DATE", into(dates_.until, "--until"), "Only before then");
+}
+
+std::string_view ProfileFiles::read(const std::vector<std::string>& names, const ReadOptions& options,
+                                    SampleSink& sink) {
+  if (dates_.until <= dates_.since) throw UsageError("--until must be later than --since");
+  const std::vector<ProfileFile> files = find_profiles(names);
+  merging_ = files.size() > 1 || !dates_.is_all();
+  return merging_ ? merger_.read(files, dates_, options, sink)
+                  : read_profile(files.front().path, options, profile_, sink);
+}
+
+LabelFinder ProfileFiles::label_finder() const {
+  return
+      [this](ThreadId thread) -> const Facts& { return merging_ ? merger_.labels_of(thread) : profile_.origin.facts; };
+}
+
+}  // namespace stipple

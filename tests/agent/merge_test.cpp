@@ -1,0 +1,150 @@
+// Many files as one profile, and --since and --until.
+#include <gmock/gmock.h>
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "agent/made.h"
+#include "base/error.h"
+#include "cli/dates.h"
+#include "model/details.h"
+#include "support/sandbox.h"
+
+namespace stipple::test {
+namespace {
+
+using testing::HasSubstr;
+
+class Merge : public testing::Test {
+ protected:
+  void SetUp() override {
+    std::filesystem::create_directories(box.path("day/late"));
+    write("day/b.stipple", 0, "main;first", 3);
+    write("day/a.stipple", 1, "main;second", 5);
+    write("day/late/c.stipple", 2, "main;first", 7);
+  }
+
+  void write(const std::string& name, uint64_t seconds, const char* stack, uint64_t count) const {
+    LoadedProfile made = recording_at(seconds, {{"host", "web1"}, {"series", "1"}});
+    made.add_samples(stack, count);
+    made.profile.quality[Counter::kLostRingFull] = count * 10;
+    made.profile.quality[Counter::kStackWindow] = 1000 * count;
+    made.write("stipple", box.path(name));
+  }
+  std::string folded(const std::string& arguments) const {
+    return box.output("stipple export --to folded " + arguments);
+  }
+  nlohmann::json report(const std::string& arguments) const {
+    return nlohmann::json::parse(box.output("stipple report --json " + arguments));
+  }
+
+  Sandbox box;
+};
+
+TEST_F(Merge, FilesFoldersAndPatternsAddUp) {
+  for (const char* names : {"day", "day/*.stipple day/late", "'day/*.stipple' -e cpu-clock day/late day/a.stipple"}) {
+    EXPECT_EQ(folded(names), "app;main;first 10\napp;main;second 5\n") << names;
+  }
+  const auto whole = report("day");
+  EXPECT_EQ(whole["lost"], 150);
+  EXPECT_EQ(whole["counters"]["stack_window"], 3000);
+  EXPECT_EQ(whole["started"], kFirstDate);
+  EXPECT_EQ(whole["duration"], 3 * kSecond);
+  EXPECT_EQ(whole["facts"], (nlohmann::json{{"files", "3"}, {"host", "web1"}}));
+  box.output("stipple view day -o page.html; stipple export --to stipple -o all day");
+  EXPECT_EQ(box.output("stipple export --to csv all"), box.output("stipple export --to csv day"));
+}
+
+TEST_F(Merge, DatesCutBetweenTwoSamples) {
+  EXPECT_EQ(folded("day --since @1700000001.002 --until 2023-11-14T22:13:22.004Z"),
+            "app;main;first 4\napp;main;second 3\n");
+  EXPECT_EQ(folded("day/a.stipple --until @1700000001.001"), "app;main;second 1\n");
+  EXPECT_EQ(folded("day --since @1700000001 --time 1,"), "app;main;first 7\n");
+  const auto middle = report("day --since @1700000001 --until @1700000002");
+  EXPECT_EQ(middle["samples"], 5);
+  EXPECT_EQ(middle["lost"], 50);
+  EXPECT_EQ(middle["duration"], kSecond);
+}
+
+TEST_F(Merge, SamplesKeepTheirWeightAtAnyRate) {
+  LoadedProfile slow = recording_at(3);
+  slow.profile.append(Event{"page-faults"});
+  const EventId clock = slow.profile.append(Event{"cpu-clock", std::string(Event::kNanoseconds), 10});
+  slow.add({.time = kSecond,
+            .period = 100 * kMillisecond,
+            .stack = slow.stack("main;second"),
+            .thread = slow.profile.intern(Thread{100, 100, "app", "app"}),
+            .event = clock});
+  slow.write("stipple", box.path("day/slow.stipple"));
+  EXPECT_EQ(folded("day"), "app;main;first 10000000\napp;main;second 105000000\n");
+  EXPECT_THAT(box.output("stipple report day"), HasSubstr("16 samples of cpu-clock ("));
+}
+
+TEST_F(Merge, BranchesKeepTheirNames) {
+  LoadedProfile made = recording_at(3);
+  made.add_samples("jumper");
+  Details details{.branches = {{1, 2}}};
+  details.branch_frames = {made.profile[made.stack("from")].frame, made.profile[made.stack("to")].frame};
+  ByteWriter payload;
+  details.encode(payload);
+  made.samples[0].payload = payload.view();
+  made.write("stipple", box.path("day/branch.stipple"));
+  box.output("stipple export --to stipple -o all day");
+  const LoadedProfile all = LoadedProfile::read(box.path("all"));
+  details.decode(all.samples.back().payload);
+  EXPECT_EQ(all.profile.function_of(details.branch_frames.at(0)).name, "from");
+  EXPECT_EQ(all.profile.function_of(details.branch_frames.at(1)).name, "to");
+}
+
+TEST_F(Merge, FormatsMixButDatesNeedDatedFiles) {
+  box.write("plain", "main;text 4\n");
+  box.output("stipple export --to pprof -o old.pb.gz day/a.stipple");
+  EXPECT_EQ(report("plain day")["samples"], 19);
+  EXPECT_EQ(report("plain day")["format"], "mixed");
+  EXPECT_EQ(report("old.pb.gz day --since @1700000001")["samples"], 17);
+  EXPECT_THAT(box.run("stipple report day plain --since 1h").err, HasSubstr("plain has no date"));
+}
+
+TEST_F(Merge, DamageIsNamed) {
+  box.output("echo '?' >day/junk.stipple; truncate -s -3 day/a.stipple");
+  const std::string notes = report("day")["verdict"]["notes"].dump();
+  EXPECT_THAT(notes, HasSubstr("A file was left out: day/junk.stipple is not a profile"));
+  EXPECT_THAT(notes, HasSubstr("day/a.stipple is incomplete"));
+  EXPECT_EQ(report("day")["samples"], 15);
+  EXPECT_EQ(box.run("stipple report day/*.stipple").status, 1);
+}
+
+TEST_F(Merge, WrongCallsSayWhy) {
+  for (const auto& [arguments, message] : {std::pair{"day --since 1h", "no file covers those dates"},
+                                           {"day --until 2020-01-01", "no file covers those dates"},
+                                           {"day --since 1h --until 2h", "--until must be later"},
+                                           {"day --since soon", "--since takes a date"},
+                                           {"day - <day/a.stipple", "save standard input to a file"},
+                                           {"day missing", "cannot open missing"}}) {
+    const Outcome outcome = box.run(std::string("stipple report ") + arguments);
+    EXPECT_NE(outcome.status, 0);
+    EXPECT_THAT(outcome.err, HasSubstr(message)) << arguments;
+  }
+}
+
+TEST(Dates, EveryForm) {
+  setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", 1);
+  tzset();
+  const auto date = [](const char* text) { return parse_date(text, "--since", kFirstDate); };
+  for (const char* text :
+       {"2023-11-14 23:13:20", "2023-11-14T22:13:20Z", "2023-11-14 17:13:20-05:00", "23:13:20", "@1700000000", "0s"}) {
+    EXPECT_EQ(date(text), kFirstDate) << text;
+  }
+  EXPECT_EQ(date("23:13"), date("20s"));
+  EXPECT_EQ(date("1.5h"), kFirstDate - 5400 * kSecond);
+  EXPECT_EQ(date("23:13:20.25"), kFirstDate + 250 * kMillisecond);
+  EXPECT_EQ(date("2023-07-01"), date("2023-06-30T22:00Z"));
+  for (const char* text : {"", "15", "-1h", "2023-04-31", "25:00", "2023-11-14 x", "1960-01-01", "9999-01-01", "@1Z"}) {
+    EXPECT_THROW(date(text), UsageError) << text;
+  }
+  unsetenv("TZ");
+  tzset();
+}
+
+}  // namespace
+}  // namespace stipple::test
