@@ -23,7 +23,7 @@ bool attach_threads(int32_t pid, Scope scope, Session& session) {
     const size_t known = seen.size();
     for (const int32_t tid : list_threads(pid)) {
       scope.tid = tid;
-      scope.may_be_duplicate = round > 0;
+      scope.may_be_duplicate = scope.may_be_duplicate || round > 0;
       if (seen.insert(tid).second && session.open(scope)) attached = true;
     }
     if (seen.size() == known) break;
@@ -47,6 +47,23 @@ Attachment attach_running(const Target& target, Session& session) {
     // Any thread of its process may map code that this one then runs.
     if (processes.insert(*pid).second) attach_threads(*pid, {.sampled = false, .with_descendants = true}, session);
   }
+  return {.running_processes = {processes.begin(), processes.end()}, .per_thread = true};
+}
+
+// The later rounds find the children that were born before their parents had events to pass on.
+Attachment attach_family(const Target& target, Session& session) {
+  constexpr int kMostRounds = 3;
+  std::set<int32_t> processes;
+  bool attached = false;
+  for (int round = 0; round < kMostRounds; ++round) {
+    const size_t known = processes.size();
+    const Scope scope{.with_descendants = true, .may_be_duplicate = round > 0};
+    for (const int32_t pid : target.family()) {
+      if (processes.insert(pid).second && attach_threads(pid, scope, session)) attached = true;
+    }
+    if (processes.size() == known) break;
+  }
+  if (!attached) throw Error("the processes have ended");
   return {.running_processes = {processes.begin(), processes.end()}, .per_thread = true};
 }
 
@@ -99,6 +116,7 @@ std::string Target::describe() const {
 
 Attachment attach(const Target& target, const Command* command, const KernelSupport& support, Session& session) {
   if (target.is_cpus() || !target.cgroup.empty()) return attach_cpus(target, support, session);
+  if (target.family) return attach_family(target, session);
   if (!target.is_command()) return attach_running(target, session);
   if (command == nullptr) throw UsageError("nothing to record: give a command, or one of -p, -t, -a, -C and -G");
   return attach_command(target, *command, support, session);

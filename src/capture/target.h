@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -21,6 +22,8 @@ struct Target {
   std::vector<int> cpus;
   std::string cgroup;
   bool may_create_cgroup = true;
+  // If set, it lists the processes in the place of `processes`, and any of them may have ended.
+  std::function<std::vector<int32_t>()> family;
 
   bool is_cpus() const { return all_cpus || !cpus.empty(); }
   bool is_command() const { return processes.empty() && threads.empty() && !is_cpus() && cgroup.empty(); }
