@@ -40,7 +40,8 @@ class Keeper final : public RawSink {
     processes[event.pid].bases.emplace(file.path, event.start.value - event.offset.value);
   }
   void on_sample(const RawSample& sample) override {
-    if (const auto registers = sample.user != nullptr ? architecture.registers_of(*sample.user) : std::nullopt) {
+    if (sample.user == nullptr) return;
+    if (const auto registers = architecture.registers_of(*sample.user)) {
       processes[sample.pid].stacks.push_back({*registers, {sample.user->stack.begin(), sample.user->stack.end()}});
     }
   }
