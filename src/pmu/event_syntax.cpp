@@ -132,7 +132,7 @@ EventGroup parse_group(std::string_view text) {
 
 void refuse_modifiers(std::string_view letters) {
   const size_t odd = letters.find_first_not_of(kModifierLetters);
-  if (odd != kNone && letters.find_first_not_of(std::string(kModifierLetters) + "SWebR") == kNone) {
+  if (odd != kNone && letters.find_first_not_of(fmt::format("{}SWebR", kModifierLetters)) == kNone) {
     throw UsageError("perf's modifier {} is not supported", letters[odd]);
   }
   throw UsageError("'{}' is not made of the modifiers u, k, h, p, P, G, H, I and D", letters);
