@@ -34,3 +34,5 @@ if(STIPPLE_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+include(cmake/Install.cmake)

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/manual/page.h"
 
 namespace stipple {
 namespace {
@@ -20,6 +21,24 @@ class HelpFormatter final : public CLI::Formatter {
     return app->get_prefix_command() ? usage.insert(usage.find_last_not_of('\n') + 1, " [--] [COMMAND...]") : usage;
   }
 };
+
+ManualPage describe(const CLI::App& app) {
+  const std::string footer = app.get_footer();
+  ManualPage page{.name = app.get_name().substr(app.get_name().find(' ') + 1),
+                  .description = app.get_description(),
+                  .examples = footer.substr(footer.find('\n') + 1),
+                  .takes_command = app.get_prefix_command()};
+  for (const CLI::Option* option : app.get_options()) {
+    // The help hides a flag without a group.
+    if (option == app.get_help_ptr() || option->get_group().empty()) continue;
+    ManualFlag flag{.help = option->get_description(), .group = option->get_group()};
+    for (const std::string& name : option->get_snames()) flag.names.push_back(fmt::format("-{}", name));
+    for (const std::string& name : option->get_lnames()) flag.names.push_back(fmt::format("--{}", name));
+    if (option->get_expected_min() > 0) flag.value = flag.names.empty() ? option->get_name() : option->get_type_name();
+    (flag.names.empty() ? page.positionals : page.flags).push_back(std::move(flag));
+  }
+  return page;
+}
 
 }  // namespace
 
@@ -89,6 +108,7 @@ void Flags::command(std::vector<std::string>& variable) {
 void Flags::exclude(const std::string& name, const std::string& other) { app_->get_option(name)->excludes(other); }
 
 void Flags::parse(Arguments arguments) {
+  if (!arguments.empty() && arguments.back() == kDescribeArgument) throw describe(*app_);
   const auto divider = command_ != nullptr ? std::ranges::find(arguments, "--") : arguments.end();
   try {
     app_->parse(std::vector<std::string>(std::make_reverse_iterator(divider), arguments.rend()));
