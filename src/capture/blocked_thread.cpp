@@ -11,17 +11,13 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "capture/ring.h"
-#include "capture/ring_sizes.h"
 
 namespace stipple {
 namespace {
 
-// /proc/TID/stat would add up all the threads of the process.
-std::string path_of(int32_t tid, std::string_view file) { return fmt::format("/proc/{0}/task/{0}/{1}", tid, file); }
-
 bool runs_32_bit_program(int32_t tid) {
   std::array<uint8_t, EI_NIDENT> identity{};
-  const Descriptor program = open_regular_file(path_of(tid, "exe"));
+  const Descriptor program = open_regular_file(fmt::format("/proc/{}/exe", tid));
   return program && read(program.get(), identity.data(), identity.size()) > 0 && identity[EI_CLASS] == ELFCLASS32;
 }
 
@@ -41,8 +37,8 @@ ssize_t read_stack(int32_t tid, uint64_t start, std::span<uint8_t> window) {
 
 }  // namespace
 
-std::optional<BlockedThread> BlockedThread::read(int32_t tid) {
-  const auto text = read_file(path_of(tid, "syscall"));
+std::optional<BlockedThread> BlockedThread::read(int32_t tid, std::span<uint8_t> window) {
+  const auto text = read_file(fmt::format("/proc/{}/syscall", tid));
   if (!text) {
     if (errno == EACCES) errno = EPERM;
     return std::nullopt;
@@ -57,20 +53,21 @@ std::optional<BlockedThread> BlockedThread::read(int32_t tid) {
   if (stack_pointer == 0 || pc == 0) return std::nullopt;
   if (std::max(stack_pointer, pc) <= UINT32_MAX && runs_32_bit_program(tid)) thread.word_size = 4;
 
-  std::array<uint8_t, kFullWindow> window;
   const ssize_t size = read_stack(tid, stack_pointer, window);
   if (size <= 0) return std::nullopt;
   thread.stack.assign(window.begin(), window.begin() + size);
+  thread.filled_window = thread.stack.size() == window.size();
   return thread;
 }
 
 UserState BlockedThread::state() const {
   // In perf's numbers, the program counter follows the stack pointer.
-  return {word_size, uint64_t{3} << kStackPointerIndex, registers, stack, stack.size() == kFullWindow};
+  return {word_size, uint64_t{3} << kStackPointerIndex, registers, stack, filled_window};
 }
 
 ThreadActivity activity_of(int32_t tid) {
-  const std::string text = read_file(path_of(tid, "stat")).value_or("");
+  // /proc/TID/stat would add up all the threads of the process.
+  const std::string text = read_file(fmt::format("/proc/{0}/task/{0}/stat", tid)).value_or("");
   const size_t name_end = text.rfind(") ");
   const char state = name_end == std::string::npos ? 'X' : text[name_end + 2];
   if (state == 'X' || state == 'Z') return ThreadActivity::kGone;

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "model/raw_events.h"
@@ -15,9 +16,11 @@ struct BlockedThread {
   std::array<uint64_t, 2> registers{};  // The stack pointer and the program counter.
   uint8_t word_size = 8;
   std::vector<uint8_t> stack;
+  bool filled_window = false;
 
+  // `window` is scratch memory, as large as the most stack that is wanted.
   // Nothing if the thread can run, is gone, has no user side or may not be read; errno is EPERM for the last.
-  static std::optional<BlockedThread> read(int32_t tid);
+  static std::optional<BlockedThread> read(int32_t tid, std::span<uint8_t> window);
   UserState state() const;
 };
 

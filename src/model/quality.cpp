@@ -75,7 +75,7 @@ constexpr auto kCounters = std::to_array<CounterInfo>({
     {kStackWindow, kNone, "stack_window"},
     {kWaitingTime, kNone, "waiting_time"},
     {kWaitingWithoutStack, kNone, "waiting_without_stack",
-     "only a switch sample or a thread that stays blocked gives a stack", "record as root for one at every switch"},
+     "the threads were new, preempted, or woke before they were read", "root gets a stack at every switch"},
     {kStops, kNone, "stops"},
     {kStoppedTime, kNone, "stopped_time"},
 });

@@ -153,7 +153,7 @@ TEST_P(WaitsOf, ShortLengthAndForACpuAreNeverUnderTheLastSample) {
     EXPECT_EQ(waiting_under(profile, has("work")), 0);
     EXPECT_GE(covered(profile, "work", "first", has(kUnknown)), 25);
     EXPECT_GE(covered(profile, "blink", "first", has(kUnknown)), 25);
-    EXPECT_THAT(sandbox.read("verdict"), HasSubstr("has none as only a switch sample"));
+    EXPECT_THAT(sandbox.read("verdict"), HasSubstr("has none as the threads were new, preempted"));
   } else {
     EXPECT_GE(waiting_under(profile, whole_with("main;work")), 50 * kMillisecond);
     EXPECT_GE(waiting_under(profile, whole_with("main;blink")), 45 * kMillisecond);

@@ -7,12 +7,11 @@
 
 #include <atomic>
 #include <condition_variable>
-#include <deque>
 #include <map>
 #include <mutex>
-#include <set>
 #include <thread>
 #include <unordered_map>
+#include <vector>
 
 #include "capture/blocked_thread.h"
 #include "capture/ring_watcher.h"
@@ -37,23 +36,31 @@ class StackReader final : public RingWatcher {
 
  private:
   struct Reading {
+    int32_t tid = 0;
     uint64_t start = 0;
     uint64_t end = 0;
     BlockedThread thread;
   };
 
   void run();
-  void request_locked(int32_t tid);
+  void read(int32_t tid, std::span<uint8_t> window);
+  void collect(uint64_t until);
 
-  std::unordered_map<int32_t, uint64_t> blocked_since_;  // The draining thread's own: those not yet asked for.
+  // The draining thread's own.
+  std::unordered_map<int32_t, uint64_t> blocked_since_;  // Those not yet asked for.
+  std::vector<int32_t> due_;
+
+  // The resolving thread's own. It has no priority, so it does next to nothing while it has the lock.
+  std::multimap<int32_t, Reading> readings_;
+  uint64_t collected_until_ = 0;
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<int32_t> requests_;
-  std::set<int32_t> requested_;
-  std::multimap<int32_t, Reading> readings_;
-  size_t held_ = 0;  // The bytes of their stacks.
+  std::vector<int32_t> requests_;
+  std::vector<Reading> finished_;
   bool closed_ = false;
+
+  std::atomic<size_t> held_ = 0;  // The bytes of all stacks.
   std::atomic<bool> refused_ = false;
   std::thread thread_;
 };
