@@ -19,6 +19,13 @@ bool any_or_empty(const std::vector<std::string>& wanted, Matches matches) {
   return wanted.empty() || std::ranges::any_of(wanted, matches);
 }
 
+// Slashes at either end of `wanted` make no difference.
+bool is_in_cgroup(std::string_view path, std::string_view wanted) {
+  const auto names = split(path, '/');
+  const auto wanted_names = split(wanted, '/');
+  return !path.empty() && std::ranges::mismatch(names, wanted_names).in2 == wanted_names.end();
+}
+
 }  // namespace
 
 bool is_function_named(std::string_view name, std::string_view wanted) {
@@ -109,7 +116,8 @@ bool Filter::matches_thread(ThreadId id) {
   };
   while (threads_.size() <= index_of(id)) {
     const Thread& thread = profile_.threads()[threads_.size()];
-    threads_.push_back((!options_.without_idle || thread.pid != 0) &&
+    const auto holds = [&](const std::string& wanted) { return is_in_cgroup(thread.cgroup, wanted); };
+    threads_.push_back(any_or_empty(options_.cgroups, holds) && (!options_.without_idle || thread.pid != 0) &&
                        among(options_.threads, thread.name, thread.tid) &&
                        among(options_.processes, thread.process_name, thread.pid));
   }
@@ -145,6 +153,11 @@ bool Filter::matches_stack(StackId stack) {
 void Filter::check() const {
   if (start_time_ && !saw_time_)
     throw Error("this profile has no timestamps, so --time cannot choose among its samples");
+  const auto threads = profile_.threads();
+  if (!options_.cgroups.empty() && !threads.empty() &&
+      std::ranges::all_of(threads, &std::string::empty, &Thread::cgroup)) {
+    throw Error("this profile has no cgroups for --cgroup to choose by; perf records them with --all-cgroups");
+  }
   for (const std::string& wanted : options_.events) {
     if (std::ranges::any_of(profile_.events(),
                             [&](const Event& event) { return is_event_named(event.name, wanted); })) {

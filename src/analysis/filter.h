@@ -23,6 +23,7 @@ struct FilterOptions {
   std::vector<std::string> functions;  // Anywhere on the stack.
   std::string focus;                   // A pattern that some function on the stack matches.
   std::string ignore;                  // A pattern that none matches.
+  std::vector<std::string> cgroups;    // Each with those below it.
   bool without_idle = false;
   bool without_waiting = false;
   // Nanoseconds from the start of the profile.

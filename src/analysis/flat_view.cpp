@@ -2,9 +2,11 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <map>
 #include <tuple>
 
 #include "analysis/function_groups.h"
+#include "base/error.h"
 
 namespace stipple {
 namespace {
@@ -13,19 +15,36 @@ namespace {
 std::vector<uint32_t> group_threads(const Profile& profile, std::span<const Key> keys) {
   const bool by_thread = has_key(keys, Key::kThread);
   const bool by_process = has_key(keys, Key::kProcess);
-  absl::flat_hash_map<std::tuple<int32_t, std::string_view, int32_t, std::string_view>, uint32_t> firsts;
+  absl::flat_hash_map<std::tuple<int32_t, std::string_view, int32_t, std::string_view, std::string_view>, uint32_t>
+      firsts;
   std::vector<uint32_t> groups;
   for (const Thread& thread : profile.threads()) {
     const Thread none;
     const Thread& own = by_thread ? thread : none;
     const Thread& process = by_process ? thread : none;
-    groups.push_back(
-        firsts.try_emplace({own.tid, own.name, process.pid, process.process_name}, groups.size()).first->second);
+    const std::string& cgroup = (has_key(keys, Key::kCgroup) ? thread : none).cgroup;
+    groups.push_back(firsts.try_emplace({own.tid, own.name, process.pid, process.process_name, cgroup}, groups.size())
+                         .first->second);
   }
   return groups;
 }
 
 }  // namespace
+
+std::vector<Key> parse_keys(const std::vector<std::string>& names) {
+  // perf's names work too.
+  const std::map<std::string_view, Key> known{
+      {"function", Key::kFunction}, {"symbol", Key::kFunction}, {"sym", Key::kFunction}, {"module", Key::kModule},
+      {"dso", Key::kModule},        {"thread", Key::kThread},   {"tid", Key::kThread},   {"process", Key::kProcess},
+      {"pid", Key::kProcess},       {"cpu", Key::kCpu},         {"cgroup", Key::kCgroup}};
+  std::vector<Key> keys;
+  for (const std::string& name : names) {
+    if (!known.contains(name))
+      throw UsageError("--by takes function, module, thread, process, cgroup or cpu, not '{}'", name);
+    keys.push_back(known.at(name));
+  }
+  return keys.empty() ? std::vector{Key::kFunction} : keys;
+}
 
 std::vector<FlatRow> flat_view(const Profile& profile, std::span<const TallyRow> tally, std::span<const Key> keys,
                                bool by_total) {

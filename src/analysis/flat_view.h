@@ -3,15 +3,22 @@
 #include <algorithm>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "analysis/tally.h"
 
 namespace stipple {
 
-enum class Key : uint8_t { kFunction, kModule, kThread, kProcess, kCpu };
+enum class Key : uint8_t { kFunction, kModule, kThread, kProcess, kCpu, kCgroup };
+
+// As --by takes them; none means functions. Throws UsageError for an unknown name.
+std::vector<Key> parse_keys(const std::vector<std::string>& names);
 
 inline bool has_key(std::span<const Key> keys, Key key) { return std::ranges::count(keys, key) > 0; }
+inline bool needs_threads(std::span<const Key> keys) {
+  return has_key(keys, Key::kThread) || has_key(keys, Key::kProcess) || has_key(keys, Key::kCgroup);
+}
 
 struct FlatRow {
   // A member of the group. Only what the keys ask for is the same for all its members.

@@ -49,6 +49,20 @@ void remove_abandoned_jobs(const std::string& parent) {
   }
 }
 
+// A cgroup's id is the inode of its directory.
+uint64_t cgroup_id(const std::string& directory) {
+  struct stat status {};
+  return stat(directory.c_str(), &status) == 0 ? status.st_ino : 0;
+}
+
+std::string without_jobs(std::string_view path) {
+  std::string kept;
+  for (const std::string_view name : split(path, '/')) {
+    if (!name.starts_with(kJobPrefix)) kept.append("/").append(name);
+  }
+  return kept.empty() ? "/" : kept;
+}
+
 }  // namespace
 
 std::optional<CgroupHierarchy> CgroupHierarchy::parse(std::string_view mounts, std::string_view memberships) {
@@ -102,6 +116,36 @@ std::vector<int32_t> processes_in_cgroup(const std::string& directory) {
     }
   }
   return pids;
+}
+
+CgroupFinder::CgroupFinder()
+    : mounts_(read_file("/proc/self/mountinfo").value_or("")),
+      hierarchy_(CgroupHierarchy::parse(mounts_, read_file("/proc/self/cgroup").value_or(""))) {}
+
+std::string CgroupFinder::path_of(uint64_t id, int32_t tid, std::string_view recorded) {
+  constexpr uint64_t kRoot = 1;
+  // The kernel's paths start at the machine's root, and a container's mount starts lower.
+  if (hierarchy_) {
+    const std::string directory =
+        directory_of(id, tid, recorded.empty() || cgroup_id(hierarchy_->mount_point) != kRoot);
+    if (!directory.empty()) return without_jobs(directory.substr(hierarchy_->mount_point.size()));
+  }
+  return recorded.empty() ? "" : without_jobs(recorded);
+}
+
+std::string CgroupFinder::directory_of(uint64_t id, int32_t tid, bool may_search) {
+  const auto own = CgroupHierarchy::parse(mounts_, read_file(fmt::format("/proc/{}/cgroup", tid)).value_or(""));
+  const bool is_below = own && own->mount_point == hierarchy_->mount_point;
+  if (is_below && (id == 0 || cgroup_id(own->own_directory) == id)) return own->own_directory;
+  if (id == 0 || !may_search) return "";
+  // A command that has ended was most likely near, and a machine may have thousands of cgroups.
+  for (const std::string& top : {hierarchy_->own_directory, hierarchy_->mount_point}) {
+    if (directories_.contains(id)) break;
+    if (cgroup_id(top) == id) return top;
+    directories_.clear();
+    for (const std::string& directory : cgroups_under(top)) directories_[cgroup_id(directory)] = directory;
+  }
+  return directories_.contains(id) ? directories_[id] : "";
 }
 
 std::unique_ptr<JobCgroup> JobCgroup::create() {

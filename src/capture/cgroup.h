@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -26,6 +27,24 @@ std::string find_cgroup(const std::string& name);
 Descriptor open_cgroup(const std::string& directory);
 // Its processes and those of the cgroups below it.
 std::vector<int32_t> processes_in_cgroup(const std::string& directory);
+
+// Names the cgroups that samples only number, by their paths below the mount point, as find_cgroup() takes them.
+// A JobCgroup counts as its parent, where its command would have run.
+class CgroupFinder {
+ public:
+  CgroupFinder();
+
+  // `tid` is a thread that was in it; with an `id` of 0, it is wherever that is now. `recorded` is the path that the
+  // kernel gave as it made the cgroup, if any. Empty if it cannot be found.
+  std::string path_of(uint64_t id, int32_t tid, std::string_view recorded);
+
+ private:
+  std::string directory_of(uint64_t id, int32_t tid, bool may_search);
+
+  std::string mounts_;
+  std::optional<CgroupHierarchy> hierarchy_;
+  std::map<uint64_t, std::string> directories_;  // As the last search found them.
+};
 
 // A cgroup for one command. An event that is inherited starts each process on a full period, and so never samples a
 // short one; events on a cgroup run on from one process to the next.

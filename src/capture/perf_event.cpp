@@ -124,6 +124,7 @@ KernelSupport KernelSupport::probe() {
   };
   support.limits.may_sample_kernel = accepts([](perf_event_attr& attribute) { attribute.exclude_kernel = 0; });
   support.has_build_ids = accepts([](perf_event_attr& attribute) { attribute.build_id = 1; });
+  support.has_cgroups = accepts([](perf_event_attr& attribute) { attribute.sample_type = PERF_SAMPLE_CGROUP; });
   support.counts_lost = accepts([](perf_event_attr& attribute) { attribute.read_format = PERF_FORMAT_LOST; });
   support.may_sample_cpus = static_cast<bool>(open_perf_event(dummy_attribute(), -1, sched_getcpu()));
   support.limits.max_frequency = read_number("/proc/sys/kernel/perf_event_max_sample_rate").value_or(INT64_MAX);

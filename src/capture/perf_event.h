@@ -37,6 +37,7 @@ struct KernelSupport {
   SamplingLimits limits;
   bool may_sample_cpus = false;  // Whole CPUs and cgroups.
   bool has_build_ids = false;    // In map records, since Linux 5.12.
+  bool has_cgroups = false;      // In samples, since Linux 5.7.
   bool counts_lost = false;      // PERF_FORMAT_LOST, since Linux 6.0.
 
   static KernelSupport probe();

@@ -1,6 +1,11 @@
 #include "capture/procfs.h"
 
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <filesystem>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -43,6 +48,17 @@ std::vector<int> online_cpus() {
   return parse_cpu_list(*list);
 }
 
+bool is_in_first_pid_namespace() {
+  constexpr ino_t kFirstNamespace = 0xeffffffc;
+  struct stat status {};
+  return stat("/proc/self/ns/pid", &status) != 0 || status.st_ino == kFirstNamespace;
+}
+
+bool is_proc_ours() {
+  std::error_code ignored;
+  return std::filesystem::read_symlink("/proc/self", ignored) == std::to_string(getpid());
+}
+
 std::vector<int32_t> list_processes() { return list_numbered("/proc"); }
 
 std::vector<int32_t> list_threads(int32_t pid) { return list_numbered(fmt::format("/proc/{}/task", pid)); }
@@ -63,20 +79,23 @@ std::string thread_name(int32_t tid) {
 
 void parse_maps(int32_t pid, std::string_view maps, RawSink& sink) {
   const auto number = [](std::string_view text, int base) { return parse_number<uint64_t>(text, base).value_or(0); };
+  const auto part = [](std::string_view text) { return parse_number<uint32_t>(text, 16).value_or(0); };
   for (std::string_view line : split(maps, '\n')) {
     const std::string_view range = take_word(line);
     if (take_word(line).find('x') == std::string_view::npos) continue;
     const uint64_t start = number(range.substr(0, range.find('-')), 16);
     const uint64_t end = number(range.substr(range.find('-') + 1), 16);
     const FileOffset offset(number(take_word(line), 16));
-    take_word(line);
+    const std::string_view device = take_word(line);
+    const size_t colon = device.find(':');
     const uint64_t inode = number(take_word(line), 10);
     sink.on_map({.pid = pid,
                  .start = RuntimeAddress(start),
                  .length = end - start,
                  .offset = offset,
                  .path = line.empty() ? "//anon" : line,
-                 .inode = inode});
+                 .inode = inode,
+                 .device = makedev(part(device.substr(0, colon)), part(device.substr(colon + 1)))});
   }
 }
 

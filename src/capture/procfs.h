@@ -15,6 +15,10 @@ namespace stipple {
 std::vector<int> parse_cpu_list(std::string_view text);
 std::vector<int> online_cpus();
 
+// In a container, all that runs outside it has the idle task's number as well.
+bool is_in_first_pid_namespace();
+// False if /proc is missing or is another PID namespace's, whose numbers stand for other processes.
+bool is_proc_ours();
 std::vector<int32_t> list_processes();
 std::vector<int32_t> list_threads(int32_t pid);
 // The process that a thread belongs to.

@@ -1,5 +1,7 @@
 #include "capture/record_decoder.h"
 
+#include <sys/sysmacros.h>
+
 #include <algorithm>
 
 #include "capture/sample_details.h"
@@ -48,6 +50,10 @@ void RecordDecoder::decode(Bytes record) {
       return sink_.on_loss(Counter::kThrottled, 1);
     case PERF_RECORD_KSYMBOL:
       return decode_kernel_symbol(body);
+    case PERF_RECORD_CGROUP: {
+      const uint64_t id = body.u64();
+      return sink_.on_cgroup(id, body.padded_string(body.remaining()));
+    }
     default:
       return;
   }
@@ -77,7 +83,8 @@ void RecordDecoder::decode_map(const RecordHeader& header, ByteReader body) {
       const size_t size = identity.part(4).u8();
       map.build_id = identity.bytes(std::min(size, identity.remaining()));
     } else {
-      identity.skip(8);  // The device, which overlayfs and btrfs report differently here and in stat().
+      const uint32_t device_class = identity.u32();
+      map.device = makedev(device_class, identity.u32());
       map.inode = identity.u64();
       map.inode_generation = identity.u64();
     }
@@ -166,7 +173,8 @@ void RecordDecoder::decode_sample(Bytes record, Bytes deferred_chain) {
                    .event = layout.event,
                    .ip = RuntimeAddress(fields.ip),
                    .in_kernel = is_in_kernel(header),
-                   .elsewhere = is_elsewhere(header)};
+                   .elsewhere = is_elsewhere(header),
+                   .cgroup = fields.cgroup};
   set_chains(fields, layout, deferred_chain, sample);
 
   registers_.clear();

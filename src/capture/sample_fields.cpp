@@ -61,7 +61,7 @@ void SampleFields::read_tail(ByteReader& reader, const RecordLayout& layout) {
     reader.array(std::popcount(layout.interrupt_registers), 8);
   }
   if (layout.has(PERF_SAMPLE_PHYS_ADDR)) physical_address = reader.u64();
-  if (layout.has(PERF_SAMPLE_CGROUP)) reader.skip(8);
+  if (layout.has(PERF_SAMPLE_CGROUP)) cgroup = reader.u64();
   if (layout.has(PERF_SAMPLE_DATA_PAGE_SIZE)) data_page_size = reader.u64();
 }
 

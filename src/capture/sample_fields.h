@@ -32,6 +32,7 @@ struct SampleFields {
   uint64_t data_source = 0;
   uint64_t transaction = 0;
   uint64_t physical_address = 0;
+  uint64_t cgroup = 0;
   uint64_t data_page_size = 0;
 
   // Reads from the end of the record's header up to its user stack.

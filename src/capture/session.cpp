@@ -104,6 +104,7 @@ perf_event_attr Session::attribute_for(size_t layout) const {
   perf_event_attr attribute =
       layout < plan_.size() ? plan_[layout].attribute : live_attribute({.attribute = dummy_attribute()}, 0);
   attribute.read_format = support_.counts_lost ? PERF_FORMAT_LOST : 0;
+  if (support_.has_cgroups) attribute.sample_type |= PERF_SAMPLE_CGROUP;
   return attribute;
 }
 
@@ -117,6 +118,7 @@ bool Session::open_one(size_t layout, bool tracking, const Scope& scope, const B
     attribute.mmap_data = std::ranges::any_of(
         plan_, [](const PlannedEvent& planned) { return (planned.attribute.sample_type & PERF_SAMPLE_ADDR) != 0; });
     attribute.build_id = support_.has_build_ids;
+    attribute.cgroup = support_.has_cgroups;
   }
   Descriptor descriptor = scope.cgroup >= 0
                               ? open_perf_event(attribute, scope.cgroup, buffer.cpu, PERF_FLAG_PID_CGROUP, leader)

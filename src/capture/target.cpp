@@ -115,6 +115,9 @@ std::string Target::describe() const {
 }
 
 Attachment attach(const Target& target, const Command* command, const KernelSupport& support, Session& session) {
+  if (!target.is_command() && !is_proc_ours()) {
+    throw Error("/proc is not that of this PID namespace; mount its own, as 'unshare --mount-proc' does");
+  }
   if (target.is_cpus() || !target.cgroup.empty()) return attach_cpus(target, support, session);
   if (target.family) return attach_family(target, session);
   if (!target.is_command()) return attach_running(target, session);

@@ -61,6 +61,7 @@ void ProfileInput::declare_filters(Flags& flags) {
   for (const char* other : {"-e", "--on-cpu"}) flags.exclude("--waiting", other);
   flags.list("--process,--pid", "NAME|PID", filter_.processes, "Only these processes");
   flags.list("--thread,--tid", "NAME|TID", filter_.threads, "Only these threads");
+  flags.list("-G,--cgroup", "PATH", filter_.cgroups, "Only these cgroups, and those below them");
   flags.option("-C,--cpu", "LIST", cpus, "Only these CPUs, as in 0-3,8");
   flags.list("--module", "NAME", filter_.modules, "Only samples taken in these modules");
   flags.each("--function", "NAME", filter_.functions, "Only stacks with this function");

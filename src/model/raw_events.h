@@ -29,6 +29,7 @@ struct MapEvent {
   std::string_view anchor;
   // For kernel code in no file, such as a BPF program: the one function that fills the mapping.
   std::string_view function;
+  uint64_t device = 0;  // That of `inode`.
 };
 
 // Code was unmapped. In the kernel, each mapping that starts in the range goes as a whole.
@@ -90,6 +91,7 @@ struct RawSample {
   bool elsewhere = false;           // In a guest or the hypervisor, of whose code no map event tells.
   const UserState* user = nullptr;  // Set if the user side is ours to unwind.
   Bytes payload;
+  uint64_t cgroup = 0;  // The kernel's id of the thread's cgroup; 0 if the source does not say.
 };
 
 class RawSink {
@@ -101,6 +103,7 @@ class RawSink {
   virtual void on_fork(const ForkEvent& event) = 0;
   virtual void on_name(const NameEvent& event) = 0;
   virtual void on_exit(const ExitEvent& event) = 0;
+  virtual void on_cgroup(uint64_t /*id*/, std::string_view /*path*/) {}
   // Something was lost or throttled, `count` times.
   virtual void on_loss(Counter counter, uint64_t count) = 0;
   virtual void on_sample(const RawSample& sample) = 0;

@@ -1,10 +1,9 @@
 #include "record/timer_watch.h"
 
-#include <sys/stat.h>
-
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "capture/procfs.h"
 
 namespace stipple {
 namespace {
@@ -18,13 +17,6 @@ std::vector<TimerAccount::Timer> timers_of(std::span<const PlannedEvent> plan, s
     }
   }
   return timers;
-}
-
-// In a container, all that runs outside it has the idle task's number as well.
-bool is_in_first_pid_namespace() {
-  constexpr ino_t kFirstNamespace = 0xeffffffc;
-  struct stat status {};
-  return stat("/proc/self/ns/pid", &status) != 0 || status.st_ino == kFirstNamespace;
 }
 
 // 0 if the kernel hides it.

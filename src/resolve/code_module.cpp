@@ -25,6 +25,13 @@ bool CodeModule::is_generated(const MappedRange& range) {
   return may_be_generated_ && binary_ == nullptr;
 }
 
+void CodeModule::on_mapped(const MappedRange& range, const ParentFinder& parent_of) {
+  if (kind_ != ModuleKind::kUser || binary_ || !host_.hold(file_, range, parent_of) || !id_) return;
+  id_.reset();
+  sites_ = {};
+  frame_rules_.clear();
+}
+
 ModuleId CodeModule::id(const MappedRange& range) {
   if (id_) return *id_;
   if (kind_ == ModuleKind::kUser) binary_ = host_.open(file_, range);

@@ -27,6 +27,8 @@ class CodeModule {
   // Whether a runtime put the code there: it is in no file, or in one that .NET maps itself.
   static bool may_be_generated(std::string_view path);
   bool is_generated(const MappedRange& range);
+  // Keeps the file within reach for its first sample. If an earlier process's could not be had, this one's is used.
+  void on_mapped(const MappedRange& range, const ParentFinder& parent_of);
 
   const Site* cached_site(FileOffset offset, bool in_call) const { return sites_[in_call].find(offset); }
   // `range` is where the process that is asking has it mapped.

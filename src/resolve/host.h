@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -17,6 +18,9 @@ struct MappedFile {
   std::string build_id;  // In hexadecimal.
   uint64_t inode = 0;
   uint64_t inode_generation = 0;
+  uint64_t device = 0;
+
+  auto operator<=>(const MappedFile&) const = default;
 };
 
 // A place where a file is mapped.
@@ -25,6 +29,9 @@ struct MappedRange {
   RuntimeAddress start;
   RuntimeAddress end;
 };
+
+// Gives the process that started one, or kUnknownId.
+using ParentFinder = std::function<int32_t(int32_t pid)>;
 
 // The kernel or one of its modules. The fields are those of MapEvent.
 struct KernelMapping {
@@ -62,8 +69,19 @@ class Host {
     return std::nullopt;
   }
 
+  // The path of the cgroup `id`, which `tid` was in; empty if unknown. `recorded` is what the source has called it.
+  virtual std::string cgroup_path(uint64_t /*id*/, int32_t /*tid*/, std::string_view recorded) {
+    return std::string(recorded);
+  }
+
   // The rest only a live host can do.
   virtual bool is_live() const { return false; }
+  // Gets hold of a binary that has just been mapped, since open() may come when it is gone. Returns whether it did.
+  virtual bool hold(const MappedFile& /*file*/, const MappedRange& /*range*/, const ParentFinder& /*parent_of*/) {
+    return false;
+  }
+  // Whether this one number stands for all the processes outside Stipple's PID namespace.
+  virtual bool is_outside(int32_t /*pid*/) const { return false; }
   // Tells `sink` of the present state of a process whose beginning was not seen.
   virtual void describe_process(int32_t /*pid*/, RawSink& /*sink*/) {}
   virtual std::string thread_name(int32_t /*tid*/) { return ""; }

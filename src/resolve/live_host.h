@@ -3,7 +3,9 @@
 #include <optional>
 #include <string>
 
+#include "capture/cgroup.h"
 #include "resolve/host.h"
+#include "resolve/live_files.h"
 
 namespace stipple {
 
@@ -16,12 +18,19 @@ class LiveHost final : public Host {
   std::unique_ptr<Binary> open(const MappedFile& file, const MappedRange& range) override;
   std::optional<KernelSymbol> kernel_symbol(RuntimeAddress address) override;
   bool is_live() const override { return true; }
+  std::string cgroup_path(uint64_t id, int32_t tid, std::string_view recorded) override;
+  bool hold(const MappedFile& file, const MappedRange& range, const ParentFinder& parent_of) override;
+  bool is_outside(int32_t pid) const override { return pid == 0 && !sees_all_processes_; }
   void describe_process(int32_t pid, RawSink& sink) override;
   std::string thread_name(int32_t tid) override;
   void touch_stack(int32_t tid, uint64_t start) override;
 
  private:
   std::string machine_;
+  bool has_proc_;
+  bool sees_all_processes_;
+  LiveFiles files_{has_proc_};
+  std::optional<CgroupFinder> cgroups_;
   std::optional<KernelSymbols> kernel_symbols_;
 };
 

@@ -1,8 +1,8 @@
 #include "resolve/resolver.h"
 
 #include <map>
-#include <tuple>
 
+#include "resolve/cgroup_names.h"
 #include "resolve/code_module.h"
 #include "resolve/detail_names.h"
 #include "resolve/frame_table.h"
@@ -17,7 +17,7 @@ RuntimeAddress end_of(RuntimeAddress start, uint64_t length) {
 }
 
 MappedFile file_of(const MapEvent& event) {
-  return {std::string(event.path), to_hex(event.build_id), event.inode, event.inode_generation};
+  return {std::string(event.path), to_hex(event.build_id), event.inode, event.inode_generation, event.device};
 }
 
 // Keeps the hash maps behind the resolver out of its header.
@@ -43,7 +43,8 @@ class TaskResolver final : public Resolver {
     ThreadState& thread = tasks_.thread(pid, tid);
     if (thread.row) return *thread.row;
     if (thread.name.empty()) thread.name = host_.thread_name(tid);
-    thread.row = profile_.intern(Thread{pid, tid, thread.name, process.name.empty() ? thread.name : process.name});
+    thread.row = profile_.intern(Thread{pid, tid, thread.name, process.name.empty() ? thread.name : process.name,
+                                        cgroups_.path_of(thread.cgroup, tid)});
     return *thread.row;
   }
 
@@ -55,6 +56,7 @@ class TaskResolver final : public Resolver {
       return kernel_.map(
           {file_of(event), event.start, end, event.offset, std::string(event.anchor), std::string(event.function)});
     }
+    if (host_.is_outside(event.pid)) return;
     const bool anonymous = CodeModule::is_anonymous(event.path);
     Mapping mapping{event.start, end, event.offset, &module_of(event, anonymous)};
     if (anonymous) mapping.offset = FileOffset(event.start.value);
@@ -62,6 +64,7 @@ class TaskResolver final : public Resolver {
     AddressSpace& space = known_process(event.pid).space;
     space.map(mapping);
     stacks_.on_map(event, space);
+    mapping.module->on_mapped({event.pid, event.start, end}, [this](int32_t pid) { return tasks_.parent_of(pid); });
   }
 
   void on_unmap(const UnmapEvent& event) override {
@@ -73,14 +76,18 @@ class TaskResolver final : public Resolver {
   void on_fork(const ForkEvent& event) override {
     tasks_.forget_ended(event.time);
     known_process(event.parent_pid);
-    tasks_.on_fork(event);
+    if (!host_.is_outside(event.pid)) tasks_.on_fork(event);
   }
 
-  void on_name(const NameEvent& event) override { tasks_.on_name(event); }
+  void on_name(const NameEvent& event) override {
+    if (!host_.is_outside(event.pid)) tasks_.on_name(event);
+  }
+
+  void on_cgroup(uint64_t id, std::string_view path) override { cgroups_.record(id, path); }
 
   void on_exit(const ExitEvent& event) override {
     ++exits_;
-    tasks_.on_exit(event);
+    if (!host_.is_outside(event.pid)) tasks_.on_exit(event);
   }
 
   void on_loss(Counter counter, uint64_t count) override {
@@ -96,6 +103,7 @@ class TaskResolver final : public Resolver {
       if (!process.launching) host_.describe_process(raw.pid, *this);
     }
     ThreadState& thread = tasks_.thread(raw.pid, raw.tid);
+    if (raw.cgroup != 0 && std::exchange(thread.cgroup, raw.cgroup) != raw.cgroup) thread.row.reset();
     if (!thread.row) thread_row(raw.pid, raw.tid);
     sink_.add({.time = raw.time,
                .period = raw.period,
@@ -123,8 +131,7 @@ class TaskResolver final : public Resolver {
     // A 32-bit process has another vDSO.
     if (event.path == "[vdso]" && event.start.value <= UINT32_MAX) file.path = "[vdso32]";
     const ModuleKind kind = anonymous ? ModuleKind::kAnonymous : ModuleKind::kUser;
-    const auto key = std::tuple(file.inode, file.inode_generation, file.build_id, file.path);
-    return modules_.try_emplace(key, std::move(file), kind, host_, frames_).first->second;
+    return modules_.try_emplace(file, file, kind, host_, frames_).first->second;
   }
 
   Host& host_;
@@ -135,7 +142,8 @@ class TaskResolver final : public Resolver {
   StackBuilder stacks_;
   DetailNames details_{host_, frames_, kernel_};
   TaskTable tasks_;
-  std::map<std::tuple<uint64_t, uint64_t, std::string, std::string>, CodeModule> modules_;
+  CgroupNames cgroups_{host_};
+  std::map<MappedFile, CodeModule> modules_;
   uint64_t losses_ = 0;
   uint64_t exits_ = 0;
 };

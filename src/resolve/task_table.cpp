@@ -20,14 +20,21 @@ ThreadState& TaskTable::thread(int32_t pid, int32_t tid) {
   return state;
 }
 
+int32_t TaskTable::parent_of(int32_t pid) const {
+  const auto found = processes_.find(pid);
+  return found == processes_.end() ? kUnknownId : found->second.parent;
+}
+
 void TaskTable::on_fork(const ForkEvent& event) {
-  const std::string name = thread(event.parent_pid, event.parent_tid).name;
-  thread(event.pid, event.tid) = {.pid = event.pid, .name = name};
+  const ThreadState& parent = thread(event.parent_pid, event.parent_tid);
+  const std::string name = parent.name;
+  thread(event.pid, event.tid) = {.pid = event.pid, .name = name, .cgroup = parent.cgroup};
   if (event.pid == event.parent_pid) return;
   ProcessState& child = process(event.pid);
   const int threads = child.threads;
   child = process(event.parent_pid);
   child.name = name;
+  child.parent = event.parent_pid;
   child.threads = threads;
   child.just_executed = false;
   if (!event.inherits_maps) child.space.clear();
@@ -36,7 +43,7 @@ void TaskTable::on_fork(const ForkEvent& event) {
 void TaskTable::on_name(const NameEvent& event) {
   ThreadState& named = thread(event.pid, event.tid);
   // A thread that calls exec takes over the id of the main thread, which has exited for it.
-  if (event.exec) named = {.pid = event.pid};
+  if (event.exec) named = {.pid = event.pid, .cgroup = named.cgroup};
   named.name = event.name;
   named.row.reset();
   ProcessState& owner = process(event.pid);

@@ -14,6 +14,7 @@ namespace stipple {
 struct ProcessState {
   AddressSpace space;
   std::string name;
+  int32_t parent = kUnknownId;
   int threads = 0;             // Those in the table.
   bool described = false;      // Its beginning was seen, or the host was asked about it.
   bool just_executed = false;  // No sample has shown it outside execve since it called that.
@@ -24,7 +25,8 @@ struct ProcessState {
 struct ThreadState {
   int32_t pid = kUnknownId;
   std::string name;
-  std::optional<ThreadId> row;  // Under its present name.
+  std::optional<ThreadId> row;  // Under its present name and cgroup.
+  uint64_t cgroup = 0;          // The last that a sample gave, or 0.
   bool exited = false;
   uint64_t touched_page = 0;
 };
@@ -35,6 +37,7 @@ class TaskTable {
   // Each adds an empty entry if there is none.
   ProcessState& process(int32_t pid) { return processes_[pid]; }
   ThreadState& thread(int32_t pid, int32_t tid);
+  int32_t parent_of(int32_t pid) const;
 
   void on_fork(const ForkEvent& event);
   void on_name(const NameEvent& event);

@@ -37,6 +37,11 @@ inline double percent(Weight part, Weight whole) {
   return whole.period == 0 ? 0 : 100 * static_cast<double>(part.period) / static_cast<double>(whole.period);
 }
 
+// As "2,000 samples of cpu-clock at 999 Hz (2.002 s)".
+std::string describe_event(const Event& event, Weight weight);
+// A line of titles, and a line for each row.
+void print_rows(const Profile& profile, std::span<const Key> keys, const ReportSection& section, Output& output,
+                size_t width);
 void print_report(const Summary& summary, const Report& report, Output& output);
 void print_info(const Summary& summary, Output& output);
 void print_report_json(const Summary& summary, const Report& report, Output& output);

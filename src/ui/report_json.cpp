@@ -56,6 +56,7 @@ Json flat_row_json(const Profile& profile, std::span<const Key> keys, const Flat
   }
   if (has_key(keys, Key::kThread)) json.update({{"thread", thread.name}, {"tid", id_json(thread.tid)}});
   if (has_key(keys, Key::kProcess)) json.update({{"process", thread.process_name}, {"pid", id_json(thread.pid)}});
+  if (has_key(keys, Key::kCgroup)) json["cgroup"] = thread.cgroup.empty() ? Json() : Json(thread.cgroup);
   if (has_key(keys, Key::kCpu)) json["cpu"] = id_json(static_cast<int32_t>(row.cpu));
   add_weights(json, row.self, row.total, whole);
   return json;

@@ -17,16 +17,6 @@ std::string amount_of(const Event& event, uint64_t period) {
   return event.is_time() ? fmt::format("{:.3f} s", to_seconds(period)) : with_commas(period);
 }
 
-// As "2,000 samples of cpu-clock at 999 Hz (2.002 s)".
-std::string describe_event(const Event& event, Weight weight) {
-  std::string text = count_of(weight.samples, "sample");
-  if (event.name != "samples") text += " of " + printable(event.name);
-  if (event.frequency != 0) text += fmt::format(" at {} Hz", with_commas(event.frequency));
-  if (weight.period == weight.samples && event.unit.empty()) return text;
-  const std::string unit = event.is_time() ? "" : event.unit.empty() ? " events" : " " + printable(event.unit);
-  return text + fmt::format(" ({}{})", amount_of(event, weight.period), unit);
-}
-
 std::string share_text(Weight part, Weight whole) {
   return part.samples == 0 ? "-" : fmt::format("{:.2f}%", percent(part, whole));
 }
@@ -48,6 +38,7 @@ void add_key_cells(const Profile& profile, std::span<const Key> keys, const Flat
   };
   const Thread& thread = profile[row.thread];
   if (has_key(keys, Key::kCpu)) add("CPU", true, id_text(static_cast<int32_t>(row.cpu)));
+  if (has_key(keys, Key::kCgroup)) add("Cgroup", false, thread.cgroup.empty() ? "[unknown]" : thread.cgroup);
   if (has_key(keys, Key::kProcess)) {
     add("PID", true, id_text(thread.pid));
     add("Process", false, thread.process_name);
@@ -106,6 +97,20 @@ std::string date_text(uint64_t date) {
 
 }  // namespace
 
+std::string describe_event(const Event& event, Weight weight) {
+  std::string text = count_of(weight.samples, "sample");
+  if (event.name != "samples") text += " of " + printable(event.name);
+  if (event.frequency != 0) text += fmt::format(" at {} Hz", with_commas(event.frequency));
+  if (weight.period == weight.samples && event.unit.empty()) return text;
+  const std::string unit = event.is_time() ? "" : event.unit.empty() ? " events" : " " + printable(event.unit);
+  return text + fmt::format(" ({}{})", amount_of(event, weight.period), unit);
+}
+
+void print_rows(const Profile& profile, std::span<const Key> keys, const ReportSection& section, Output& output,
+                size_t width) {
+  keys.empty() ? print_tree(profile, section, output, width) : print_flat(profile, keys, section, output, width);
+}
+
 void print_report(const Summary& summary, const Report& report, Output& output) {
   const Profile& profile = summary.profile;
   const size_t width = terminal_width(output.descriptor());
@@ -117,8 +122,7 @@ void print_report(const Summary& summary, const Report& report, Output& output) 
     std::string title = describe_event(profile[section.event], section.matched);
     if (section.matched != all) title += fmt::format(" match the filters, out of {}", with_commas(all.samples));
     output.print("{}\n", wrap("", title, width));
-    report.keys.empty() ? print_tree(profile, section, output, width)
-                        : print_flat(profile, report.keys, section, output, width);
+    print_rows(profile, report.keys, section, output, width);
     if (section.hidden_rows > 0) {
       output.write(wrap("", fmt::format("and {}; --all shows them", count_of(section.hidden_rows, "more row")), width));
     }

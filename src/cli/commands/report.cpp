@@ -1,6 +1,5 @@
 #include "ui/report.h"
 
-#include <map>
 #include <numeric>
 
 #include "analysis/tally.h"
@@ -37,7 +36,8 @@ struct ViewOptions {
 
 void declare_view(Flags& flags, ViewOptions& options) {
   const auto least = [&](const std::string& text) { options.least_percent = parse_amount(text, "--min-percent"); };
-  flags.list("-s,--by,--sort", "KEY", options.key_names, "One row for each function, module, thread, process or cpu");
+  flags.list("-s,--by,--sort", "KEY", options.key_names,
+             "One row for each function, module, thread, process, cgroup or cpu");
   flags.flag("--total", options.by_total, "Order by total time, not self time");
   flags.flag("--top-down,--tree", options.top_down, "The call tree, from the outermost functions");
   flags.flag("--bottom-up", options.bottom_up, "The functions that ran, each over its callers");
@@ -59,20 +59,6 @@ void declare_view(Flags& flags, ViewOptions& options) {
   for (const char* view : {"--branches", "--transactions"}) {
     for (const char* flag : {"--total", "--min-percent"}) flags.exclude(view, flag);
   }
-}
-
-std::vector<Key> parse_keys(const std::vector<std::string>& names) {
-  // perf's names work too.
-  const std::map<std::string_view, Key> known{
-      {"function", Key::kFunction}, {"symbol", Key::kFunction}, {"sym", Key::kFunction}, {"module", Key::kModule},
-      {"dso", Key::kModule},        {"thread", Key::kThread},   {"tid", Key::kThread},   {"process", Key::kProcess},
-      {"pid", Key::kProcess},       {"cpu", Key::kCpu}};
-  std::vector<Key> keys;
-  for (const std::string& name : names) {
-    if (!known.contains(name)) throw UsageError("--by takes function, module, thread, process or cpu, not '{}'", name);
-    keys.push_back(known.at(name));
-  }
-  return keys.empty() ? std::vector{Key::kFunction} : keys;
 }
 
 // Drops the rows that are too light or too many, and returns how many. A tree's row is never heavier than its parent.
@@ -143,8 +129,7 @@ void report_transactions(ProfileInput& input, const RowFlags& rows, Output& outp
 void report_stacks(ProfileInput& input, const ViewOptions& options, Output& output) {
   Report report{.view = options.view()};
   if (report.view == "flat") report.keys = parse_keys(options.key_names);
-  Tally tally(has_key(report.keys, Key::kThread) || has_key(report.keys, Key::kProcess),
-              has_key(report.keys, Key::kCpu));
+  Tally tally(needs_threads(report.keys), has_key(report.keys, Key::kCpu));
   input.read(&tally);
   const Profile& profile = input.profile();
   if (const std::string root = options.callers + options.callees; !root.empty()) require_function(profile, root);

@@ -26,6 +26,7 @@ class RecordedMachine final : public ForeignHost, public RawSink {
   void on_fork(const ForkEvent& event) override;
   void on_name(const NameEvent& event) override;
   void on_exit(const ExitEvent& event) override { resolver_->on_exit(event); }
+  void on_cgroup(uint64_t id, std::string_view path) override { resolver_->on_cgroup(id, path); }
   void on_loss(Counter counter, uint64_t count) override;
   void on_sample(const RawSample& sample) override;
 

@@ -1,0 +1,170 @@
+#include "resolve/live_files.h"
+
+#include <elf.h>
+#include <fmt/core.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <filesystem>
+
+#include "base/clock.h"
+#include "resolve/loaded_image.h"
+
+namespace stipple {
+namespace {
+
+constexpr size_t kMostHeld = 512;
+constexpr size_t kMostResidents = 16;
+constexpr int kMostAncestors = 16;
+// Longer than any sample waits to be resolved.
+constexpr uint64_t kGrace = 5 * kSecond;
+constexpr uint64_t kYouth = 3600 * kSecond;
+constexpr off_t kLargestCopy = 1 << 20;
+
+// These give stat() another device than they give a map record.
+bool hides_its_device(const Descriptor& file) {
+  struct statfs system {};
+  return fstatfs(file.get(), &system) == 0 &&
+         (system.f_type == OVERLAYFS_SUPER_MAGIC || static_cast<uint32_t>(system.f_type) == BTRFS_SUPER_MAGIC);
+}
+
+// `own_view` is whether it was reached through the process that maps it.
+bool is_same_inode(const Descriptor& candidate, const MappedFile& file, bool own_view) {
+  struct stat status {};
+  if (fstat(candidate.get(), &status) != 0 || status.st_ino != file.inode) return false;
+  if (!own_view && status.st_dev != file.device && !hides_its_device(candidate)) return false;
+  // A rebuilt file often gets the number of the one it replaces, but never its generation.
+  long generation = 0;
+  return file.inode_generation == 0 || ioctl(candidate.get(), FS_IOC_GETVERSION, &generation) != 0 ||
+         static_cast<uint32_t>(generation) == file.inode_generation;
+}
+
+// A map record has room for 20 bytes of a build id.
+bool has_build_id(const ElfFile* elf, const MappedFile& file) {
+  return elf != nullptr && elf->build_id().starts_with(file.build_id);
+}
+
+Descriptor open_if_same(const std::string& path, const MappedFile& file, bool own_view) {
+  Descriptor candidate = open_regular_file(path);
+  if (!candidate) return candidate;
+  std::array<char, SELFMAG> magic{};
+  const bool same = file.build_id.empty() ? is_same_inode(candidate, file, own_view) &&
+                                                pread(candidate.get(), magic.data(), SELFMAG, 0) == SELFMAG &&
+                                                std::string_view(magic.data(), SELFMAG) == ELFMAG
+                                          : has_build_id(ElfFile::open(candidate).get(), file);
+  return same ? std::move(candidate) : Descriptor();
+}
+
+// A file that was written lately may soon be overwritten in place, which would change a mapping of it too.
+bool is_worth_copying(const Descriptor& file) {
+  struct stat status {};
+  return fstat(file.get(), &status) == 0 && status.st_size <= kLargestCopy &&
+         status.st_mtim.tv_sec * kSecond + kYouth > now(CLOCK_REALTIME);
+}
+
+std::unique_ptr<ElfFile> read_elf(const Descriptor& file) {
+  if (!is_worth_copying(file)) return ElfFile::open(file);
+  const auto bytes = std::make_unique_for_overwrite<uint8_t[]>(kLargestCopy);
+  const ssize_t size = pread(file.get(), bytes.get(), kLargestCopy, 0);
+  return size > 0 ? ElfFile::from_image({bytes.get(), static_cast<size_t>(size)}) : nullptr;
+}
+
+// `root` is empty for this process's own.
+std::unique_ptr<Binary> to_binary(std::unique_ptr<ElfFile> elf, const MappedFile& file, const std::string& root) {
+  if (!has_build_id(elf.get(), file)) return nullptr;
+  DebugSearch search{.root = root, .directories = {kSystemDebugDirectory}};
+  if (!root.empty()) search.directories.push_back(root + kSystemDebugDirectory);
+  auto binary = std::make_unique<Binary>(std::move(elf), file.path, std::move(search));
+  if (!root.empty()) binary->debug_file();
+  return binary;
+}
+
+std::string root_of(int32_t pid) { return fmt::format("/proc/{}/root", pid); }
+
+}  // namespace
+
+LiveFiles::Found LiveFiles::find_in_root_of(int32_t pid, const MappedFile& file, bool maps_it) {
+  const std::string root = root_of(pid);
+  Descriptor descriptor = open_if_same(root + file.path, file, maps_it);
+  if (!descriptor && maps_it) {
+    // /proc/PID/maps puts the folder of a chroot before its paths.
+    std::error_code ignored;
+    const std::string folder = std::filesystem::read_symlink(root, ignored);
+    if (folder.size() > 1 && file.path.starts_with(folder + "/")) {
+      descriptor = open_if_same(root + file.path.substr(folder.size()), file, maps_it);
+    }
+  }
+  if (!descriptor) return {};
+  std::erase(residents_, pid);
+  residents_.insert(residents_.begin(), pid);
+  residents_.resize(std::min(residents_.size(), kMostResidents));
+  return {.binary = to_binary(read_elf(descriptor), file, root)};
+}
+
+LiveFiles::Found LiveFiles::find(const MappedFile& file, const MappedRange& range, const ParentFinder& parent_of) {
+  if (Descriptor local = open_if_same(file.path, file, false)) {
+    if (!is_worth_copying(local)) return {std::move(local)};
+    return {.binary = to_binary(read_elf(local), file, "")};
+  }
+  if (!has_proc_) return {};
+  if (Found found = find_in_root_of(range.pid, file, true)) return found;
+  // The ways to a file that has lost its name. Only root may take the first.
+  for (const std::string& path :
+       {fmt::format("/proc/{}/map_files/{:x}-{:x}", range.pid, range.start.value, range.end.value),
+        fmt::format("/proc/{}/exe", range.pid)}) {
+    if (const Descriptor unnamed = open_if_same(path, file, true)) {
+      return {.binary = to_binary(read_elf(unnamed), file, root_of(range.pid))};
+    }
+  }
+  // A short process has ended before its records are read, but most likely shared its root with one that has not.
+  std::vector<int32_t> others;
+  for (int32_t pid = parent_of(range.pid); pid > 0 && others.size() < kMostAncestors; pid = parent_of(pid)) {
+    others.push_back(pid);
+  }
+  others.insert(others.end(), residents_.begin(), residents_.end());
+  for (const int32_t pid : others) {
+    if (Found found = find_in_root_of(pid, file, false)) return found;
+  }
+  return {};
+}
+
+// What is held keeps its disk space and its file system busy.
+void LiveFiles::release_unused(uint64_t time) {
+  if (held_.size() >= kMostHeld) {
+    held_.erase(std::ranges::min_element(held_, {}, [](const auto& entry) { return entry.second.time; }));
+  }
+  if (time < next_release_) return;
+  next_release_ = time + kGrace;
+  std::erase_if(held_, [&](const auto& entry) {
+    return entry.second.time + kGrace < time && kill(entry.second.pid, 0) != 0 && errno == ESRCH;
+  });
+}
+
+bool LiveFiles::hold(const MappedFile& file, const MappedRange& range, const ParentFinder& parent_of) {
+  const uint64_t time = now();
+  if (const auto known = held_.find(file); known != held_.end()) {
+    known->second.pid = range.pid;
+    known->second.time = time;
+    return true;
+  }
+  release_unused(time);
+  Found found = find(file, range, parent_of);
+  return found && held_.emplace(file, Held{std::move(found), range.pid, time}).second;
+}
+
+std::unique_ptr<Binary> LiveFiles::open(const MappedFile& file, const MappedRange& range) {
+  auto held = held_.extract(file);
+  Found found = held ? std::move(held.mapped().found) : find(file, range, [](int32_t) { return kUnknownId; });
+  if (found.binary) return std::move(found.binary);
+  if (found.descriptor) return to_binary(ElfFile::open(found.descriptor), file, "");
+  return has_proc_ ? to_binary(read_loaded_image(file, range), file, root_of(range.pid)) : nullptr;
+}
+
+}  // namespace stipple
