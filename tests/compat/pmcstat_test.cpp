@@ -96,7 +96,7 @@ TEST(Pmcstat, RefusesByName) {
            {"-E -p cycles true", "-E is not supported"},
            {"-N -P cycles true", "-N is not supported"},
            {"-U -P cycles true", "-U"},
-           {"-T -P cycles true", "-T is supported only with -R"},
+           {"-T -P cycles -O log true", "a live -T takes no -O"},
            {"-P cycles,edge true", "'edge'"},
            {"-P cycles -n 5 true", "-n holds only"},
            {"-P cycles -p cycles true", "one run counts"},

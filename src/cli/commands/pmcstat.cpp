@@ -96,14 +96,14 @@ void declare_events(Flags& flags, PmcstatRequest& request, EventSettings& settin
   flags.option("-c", "CPUS", cpus, "The CPUs of the -S and -s behind it (default: *)");
   flags.option("-t", "PID|REGEX", attach, "Running processes");
   flags.text("-l", "SECONDS", request.seconds, "Stop after this long");
-  flags.option("-w", "SECONDS", interval, "How often to print counts (default: 5)");
+  flags.option("-w", "SECONDS", interval, "How often to print counts, or to update -T (default: 5)");
   flags.flag("-C", request.cumulative, "Print counts since the start");
 }
 
 void declare_analysis(Flags& flags, PmcstatRequest& request) {
   flags.text("-G", "FILE", request.graph, "Write each sampled function's callers");
   flags.text("-F", "FILE", request.callgrind, "Write a file for KCachegrind");
-  flags.flag("-T", request.top, "With -R, list the functions with the most samples");
+  flags.flag("-T", request.top, "Show the functions with the most samples: live, or with -R as a list");
   flags.count("-z", "DEPTH", request.depth, "The most frames of a chain in -G (default: 16)");
   flags.text("-r", "DIR", request.options.sysroot, "A copy of the recorded machine's files");
   flags.each("-k", "DIR", request.options.debug_directories, "Where its kernel and modules are");
@@ -142,7 +142,9 @@ void check_mode(const PmcstatRequest& request, bool reads, bool logs) {
   if (logs && !samples) throw UsageError("-O needs -P or -S");
   if (analyses && counts) throw UsageError("-G and -F need samples, not counts");
   if (request.cumulative && !counts) throw UsageError("-C needs -p or -s");
-  if (request.top && !reads) throw UsageError("-T is supported only with -R; the live view is 'stipple top'");
+  if (request.top && counts) throw UsageError("-T needs samples, not counts");
+  if (request.top && samples && (logs || analyses))
+    throw UsageError("a live -T takes no -O, -G or -F; its w key saves");
   const bool has_tasks = !request.command.empty() || !request.processes.empty();
   if (reads && (has_tasks || !request.seconds.empty())) throw UsageError("-R takes no command, -t or -l");
   const bool wants_tasks = !std::ranges::all_of(counts ? request.counted : request.sampled, &PmcEvent::system_wide);
@@ -191,7 +193,7 @@ int run_pmcstat(Arguments arguments) {
   check_mode(request, !read.empty(), !log.empty());
   request.verbosity += (verbose ? 1 : 0) - (quiet ? 1 : 0);
   const bool only_logs = !log.empty() && request.graph.empty() && request.callgrind.empty();
-  if (only_logs) return pmcstat_sample(request, log);
+  if (only_logs || (request.top && read.empty())) return pmcstat_sample(request, log);
 
   Output output = text.empty() && read.empty() ? standard_error() : Output::create(text.empty() ? "-" : text);
   if (!request.counted.empty()) return pmcstat_count(request, output);

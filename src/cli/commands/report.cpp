@@ -7,6 +7,7 @@
 #include "cli/command.h"
 #include "cli/hardware_flags.h"
 #include "cli/profile_input.h"
+#include "cli/top/browse.h"
 
 namespace stipple {
 namespace {
@@ -27,6 +28,8 @@ struct ViewOptions {
   std::optional<double> least_percent;
   bool all = false;
   bool json = false;
+  bool interactive = false;
+  std::vector<std::string> source_directories;
 
   std::string_view view() const {
     if (!callers.empty() || !callees.empty()) return callers.empty() ? "callees" : "callers";
@@ -51,6 +54,10 @@ void declare_view(Flags& flags, ViewOptions& options) {
                fmt::format("No lighter rows (default: {} in a tree)", kDefaultTreePercent));
   flags.flag("--all", options.all, "Every row");
   flags.flag("--json", options.json, "Print JSON, with every row");
+  flags.flag("-i,--interactive", options.interactive, "Browse on the terminal, as in 'stipple top'");
+  flags.each("--source-dir", "DIR", options.source_directories, "With -i, where source files have moved to");
+  for (const char* flag : {"--branches", "--transactions", "-n", "--min-percent", "--all", "--json"})
+    flags.exclude("-i", flag);
   const std::vector<std::string> views{"--by",      "--top-down", "--bottom-up",   "--callers",
                                        "--callees", "--branches", "--transactions"};
   for (size_t i = 0; i < views.size(); ++i) {
@@ -141,6 +148,16 @@ void report_stacks(ProfileInput& input, const ViewOptions& options, Output& outp
   (options.json ? print_report_json : print_report)({profile, input.totals(), input.format()}, report, output);
 }
 
+void browse_stacks(ProfileInput& input, const ViewOptions& options) {
+  using View = top::View;
+  View first{.keys = parse_keys(options.key_names), .root = options.callers + options.callees};
+  if (options.by_total) first.order = View::Order::kTotal;
+  if (options.view() != "flat") {
+    first.kind = options.bottom_up || !options.callers.empty() ? View::Kind::kCallers : View::Kind::kCallees;
+  }
+  top::browse(input, std::move(first), options.source_directories);
+}
+
 int run_report(Arguments arguments) {
   ProfileInput input;
   ViewOptions options;
@@ -153,7 +170,9 @@ int run_report(Arguments arguments) {
   flags.parse(arguments);
 
   Output output = Output::standard_output();
-  if (options.branches || options.transactions) {
+  if (options.interactive) {
+    browse_stacks(input, options);
+  } else if (options.branches || options.transactions) {
     const RowFlags rows{options.limit, options.all, options.json};
     (options.branches ? report_branches : report_transactions)(input, rows, output);
   } else {

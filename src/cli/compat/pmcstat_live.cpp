@@ -13,6 +13,7 @@
 namespace stipple {
 
 extern const Subcommand record_command;
+extern const Subcommand top_command;
 
 namespace compat {
 
@@ -46,7 +47,9 @@ int pmcstat_count(const PmcstatRequest& request, Output& output) {
 
 int pmcstat_sample(const PmcstatRequest& request, const std::string& log) {
   const PmcEvent& first = request.sampled.front();
-  std::vector<std::string> native{"-o", log};
+  std::vector<std::string> native =
+      request.top ? std::vector<std::string>{fmt::format("--interval={}", to_seconds(request.interval))}
+                  : std::vector<std::string>{"-o", log};
   for (const PmcEvent& event : request.sampled) {
     if (event.system_wide != first.system_wide || event.cpus != first.cpus) {
       throw UsageError("one run samples either with -P or with -S, and all events on the same CPUs");
@@ -60,10 +63,10 @@ int pmcstat_sample(const PmcstatRequest& request, const std::string& log) {
   }
   if (!request.seconds.empty()) native.insert(native.end(), {"-d", request.seconds});
   // The name of a log that is analysed at once means nothing, and the analysis tells what was lost.
-  if (request.verbosity == 0 || log.starts_with("/dev/fd/")) native.emplace_back("-q");
+  if (!request.top && (request.verbosity == 0 || log.starts_with("/dev/fd/"))) native.emplace_back("-q");
   native.emplace_back("--");
   native.insert(native.end(), request.command.begin(), request.command.end());
-  return record_command.run(native);
+  return (request.top ? top_command : record_command).run(native);
 }
 
 }  // namespace compat
