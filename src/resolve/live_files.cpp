@@ -5,6 +5,7 @@
 #include <linux/fs.h>
 #include <linux/magic.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <unistd.h>
@@ -20,7 +21,7 @@
 namespace stipple {
 namespace {
 
-constexpr size_t kMostHeld = 512;
+constexpr rlim_t kMostHeld = 512;
 constexpr size_t kMostResidents = 16;
 constexpr int kMostAncestors = 16;
 // Longer than any sample waits to be resolved.
@@ -137,7 +138,9 @@ LiveFiles::Found LiveFiles::find(const MappedFile& file, const MappedRange& rang
 
 // What is held keeps its disk space and its file system busy.
 void LiveFiles::release_unused(uint64_t time) {
-  if (held_.size() >= kMostHeld) {
+  rlimit descriptors{};
+  getrlimit(RLIMIT_NOFILE, &descriptors);
+  if (!held_.empty() && held_.size() >= std::min(kMostHeld, descriptors.rlim_cur / 8)) {
     held_.erase(std::ranges::min_element(held_, {}, [](const auto& entry) { return entry.second.time; }));
   }
   if (time < next_release_) return;

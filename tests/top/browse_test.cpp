@@ -1,3 +1,4 @@
+#include "support/profiles.h"
 #include "terminal.h"
 
 namespace stipple::test {
@@ -10,7 +11,7 @@ using ::testing::Not;
 class Browsing : public Terminal {
  protected:
   void SetUp() override {
-    sandbox.write("stacks", "app;main;parse;zap 50\napp;main;draw;zap 10\napp;main;parse 25\nhelper;start;blend 15\n");
+    sandbox.write("stacks", "main;parse;zap 50\nmain;draw;zap 10\nmain;parse 25\nstart;blend 15\n");
   }
 };
 
@@ -31,7 +32,7 @@ TEST_F(Browsing, SortsAndFilters) {
   ASSERT_TRUE(becomes(AllOf(HasSubstr("status 0"), Not(HasSubstr("zap")))));
 }
 
-TEST_F(Browsing, OpensCallersCalleesAndGroupsAndGoesBack) {
+TEST_F(Browsing, OpensCallersCalleesAndGoesBack) {
   start("stipple report -i stacks");
   ASSERT_TRUE(shows("zap"));
   press("Enter");
@@ -40,16 +41,31 @@ TEST_F(Browsing, OpensCallersCalleesAndGroupsAndGoesBack) {
   ASSERT_TRUE(shows("Callees of parse.*75.00% +25.00% +parse\n50.00% +50.00% +zap\n"));
   press("Left");
   ASSERT_TRUE(shows("Callers of zap.*2/5  parse"));
-  press("Left b b b");
-  ASSERT_TRUE(shows("Thread\n85.00%.* app\n15.00%.* helper\n"));
-  press("End Enter");
-  ASSERT_TRUE(shows("15 samples in thread -1 helper\n.*100.00% +100.00% +15 +blend\n"));
-  press("a");
-  ASSERT_TRUE(shows("Code of blend.*no instruction addresses"));
+  press("Left a");
+  ASSERT_TRUE(shows("Code of zap.*no instruction addresses"));
+  press("t");
+  ASSERT_TRUE(shows("Top-down tree.*85.00% +- +main\n"));
   press("v");
   ASSERT_TRUE(shows("Verdict: "));
   press("?");
   ASSERT_TRUE(shows("Keys.*Quit"));
+}
+
+TEST_F(Browsing, GroupsAndOpensAGroupsFunctions) {
+  LoadedProfile made;
+  made.add_samples("main;zap", 85);
+  made.add_samples("main;libz.so!blend", 15);
+  const ThreadId helper = made.profile.intern(Thread{200, 201, "helper", "other", "/web"});
+  for (Sample& sample : std::span(made.samples).last(10)) sample.thread = helper;
+  made.write("stipple", sandbox.path("profile.stipple"));
+  start("stipple report -i");
+  ASSERT_TRUE(shows("zap"));
+  press("b");
+  ASSERT_TRUE(shows("Module\n85.00%.* app\n15.00%.* libz.so\n"));
+  press("End Enter b b");
+  ASSERT_TRUE(shows("15 samples.* in [^\n]*libz.so\n.*66.67%.* 200 +other\n33.33%.* 100 +app\n"));
+  press("Left b b b End Enter");
+  ASSERT_TRUE(shows("10 samples.* in cgroup /web\n.*100.00% +100.00%.* blend\n"));
 }
 
 TEST_F(Browsing, StartsWhereTheFlagsSayAlsoOnAPipe) {
@@ -59,7 +75,7 @@ TEST_F(Browsing, StartsWhereTheFlagsSayAlsoOnAPipe) {
 }
 
 TEST_F(Browsing, ScrollsAndFollowsTheTerminalsSize) {
-  sandbox.output("for i in $(seq 100); do echo \"app;f${i}_$(printf 'x%.0s' $(seq 80))_end $i\"; done >many");
+  sandbox.output("for i in $(seq 100); do echo \"f${i}_$(printf 'x%.0s' $(seq 80))_end $i\"; done >many");
   start("stipple report -i many");
   ASSERT_TRUE(shows("f100_x+\\.\\.\\.\n"));
   press("NPage NPage");

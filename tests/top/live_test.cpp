@@ -79,13 +79,13 @@ TEST_F(Top, ForgetsOldSamplesPausesAndSavesThemAll) {
 }
 
 TEST_F(Top, StaysWhenTheCommandEndsAndPassesOnItsStatus) {
-  start("stipple top -e cpu-clock,page-faults -- sh -c 'shares 0.5; echo kept; exit 7' >log");
+  start("stipple top --runtimes node -e cpu-clock,page-faults -- sh -c 'shares 0.5; echo $NODE_OPTIONS; exit 7' >log");
   ASSERT_TRUE(shows("Ended with status 7, all.*of cpu-clock.* half\n.* third\n.* fifth\n"));
   press("e");
   ASSERT_TRUE(shows("of page-faults"));
   press("q");
   ASSERT_TRUE(shows("status 7\n"));
-  EXPECT_EQ(sandbox.read("log"), "kept\n");
+  EXPECT_THAT(sandbox.read("log"), HasSubstr("--perf"));
 }
 
 TEST_F(Top, FollowsTheTerminalsSizeAndEndsWithIt) {

@@ -11,6 +11,7 @@
 #include "cli/command.h"
 #include "cli/record_flags.h"
 #include "cli/top/live_view.h"
+#include "record/runtimes.h"
 
 namespace stipple {
 namespace {
@@ -39,7 +40,8 @@ class MutedTerminal {
   std::array<Descriptor, STDERR_FILENO + 1> kept_;
 };
 
-void parse(Arguments arguments, RecordOptions& recording, top::LiveView::Options& view) {
+void parse(Arguments arguments, RecordOptions& recording, std::vector<std::string>& runtimes,
+           top::LiveView::Options& view) {
   std::vector<std::string> keys;
   bool by_total = false;
   bool no_cgroup = false;
@@ -58,6 +60,7 @@ void parse(Arguments arguments, RecordOptions& recording, top::LiveView::Options
   flags.text("-o,--output", "FILE", view.path, fmt::format("What the w key offers (default: {})", kDefaultProfile));
   flags.each("--source-dir", "DIR", view.annotation.source_directories, "Where source files have moved to");
   flags.flag("--no-cgroup", no_cgroup, "Leave the command in its cgroup, and miss short processes");
+  flags.list("--runtimes", "LIST", runtimes, "The runtimes to set up, as for 'stipple record'");
   declare_sampling(flags, recording);
   declare_target(flags, recording.target);
   flags.parse(arguments);
@@ -91,10 +94,12 @@ std::optional<Recorder::Stop> record_beside(top::LiveView& view, Recorder& recor
 int run_top(Arguments arguments) {
   RecordOptions options;
   top::LiveView::Options view_options{.interval = kSecond, .window = 10 * kSecond, .path = kDefaultProfile};
-  parse(arguments, options, view_options);
+  std::vector<std::string> runtimes;
+  parse(arguments, options, runtimes, view_options);
 
   Profile profile;
   profile.origin.facts["producer"] = "stipple " STIPPLE_VERSION;
+  prepare_runtimes(runtimes, options, profile.quality);
   std::optional<Recorder> recorder;
   {
     const MutedTerminal muted;

@@ -30,7 +30,8 @@ void browse(ProfileInput& input, View first, const std::vector<std::string>& sou
 
   Screen screen;
   Explorer explorer(screen, profile, std::move(first),
-                    {{input.options().sysroot, input.options().debug_directories}, source_directories});
+                    {.binaries = {input.options().sysroot, input.options().debug_directories},
+                     .source_directories = source_directories});
   explorer.show(std::move(snapshot),
                 fmt::format("{} file{}", input.format(), input.matched() < samples ? ", filtered" : ""));
   while (!explorer.has_quit()) {
