@@ -1,6 +1,9 @@
 #include "analysis/code_costs.h"
 
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "analysis/data_access.h"
@@ -21,6 +24,18 @@ void for_each_hit(const Profile& profile, const StackCost& row, Visit visit) {
     callee = profile[frame].function;
     innermost.reset();
   }
+}
+
+// A function has a row for each source file of its frames. This gives, for each row, the first of the same code.
+std::vector<FunctionId> group_by_code(const Profile& profile) {
+  absl::flat_hash_map<std::tuple<ModuleId, uint64_t, std::string_view, bool>, FunctionId> firsts;
+  std::vector<FunctionId> groups;
+  groups.reserve(profile.functions().size());
+  for (const Function& row : profile.functions()) {
+    const auto own = static_cast<FunctionId>(groups.size());
+    groups.push_back(firsts.try_emplace({row.module, row.start.value, row.name, row.inlined}, own).first->second);
+  }
+  return groups;
 }
 
 void add_details(const Details& details, uint64_t samples, CodeCost& cost) {
@@ -78,9 +93,10 @@ std::span<const StackCost> CodeTally::rows(EventId event) const {
 std::vector<FunctionCost> rank_functions(const Profile& profile, std::span<const StackCost> rows) {
   std::vector<FunctionCost> costs(profile.functions().size());
   std::vector<const StackCost*> last_counted(costs.size());
+  const std::vector<FunctionId> groups = group_by_code(profile);
   for (const StackCost& row : rows) {
     for_each_hit(profile, row, [&](const CodeHit& hit) {
-      const FunctionId function = profile[hit.frame].function;
+      const FunctionId function = groups[index_of(profile[hit.frame].function)];
       FunctionCost& cost = costs[index_of(function)];
       cost.function = function;
       if (!hit.callee) cost.self += row.cost.self;
@@ -93,14 +109,41 @@ std::vector<FunctionCost> rank_functions(const Profile& profile, std::span<const
   return costs;
 }
 
+std::vector<FunctionId> rank_holders(const Profile& profile, std::span<const StackCost> rows,
+                                     const std::function<bool(const Function&)>& is_wanted) {
+  const std::vector<FunctionId> groups = group_by_code(profile);
+  std::vector<uint64_t> periods(groups.size());
+  std::vector<bool> listed(groups.size());
+  std::vector<FunctionId> holders;
+  for (const StackCost& row : rows) {
+    bool found = false;
+    profile.for_each_frame(row.stack, [&](FrameId frame) {
+      const Function& function = profile.function_of(frame);
+      if (function.inlined) {
+        found = found || is_wanted(function);
+      } else if (std::exchange(found, false)) {
+        const FunctionId holder = groups[index_of(profile[frame].function)];
+        if (!listed[index_of(holder)]) holders.push_back(holder);
+        listed[index_of(holder)] = true;
+        periods[index_of(holder)] += row.cost.self.period;
+      }
+    });
+  }
+  std::ranges::stable_sort(holders, std::greater(), [&](FunctionId holder) { return periods[index_of(holder)]; });
+  return holders;
+}
+
 std::vector<std::vector<CodeHit>> find_hits(const Profile& profile, std::span<const StackCost> rows,
                                             std::span<const FunctionId> functions) {
   std::vector<std::vector<CodeHit>> hits(functions.size());
   std::vector<std::vector<CodeHit>*> lists(profile.functions().size());
-  for (size_t i = 0; i < functions.size(); ++i) lists[index_of(functions[i])] = &hits[i];
+  const std::vector<FunctionId> groups = group_by_code(profile);
+  const auto group_of = [&](FunctionId function) { return groups[index_of(function)]; };
+  for (size_t i = 0; i < functions.size(); ++i) lists[index_of(group_of(functions[i]))] = &hits[i];
   for (const StackCost& row : rows) {
-    for_each_hit(profile, row, [&](const CodeHit& hit) {
-      if (auto* list = lists[index_of(profile[hit.frame].function)]) list->push_back(hit);
+    for_each_hit(profile, row, [&](CodeHit hit) {
+      if (hit.callee) hit.callee = group_of(*hit.callee);
+      if (auto* list = lists[index_of(group_of(profile[hit.frame].function))]) list->push_back(hit);
     });
   }
   return hits;

@@ -1,6 +1,7 @@
 // What the samples cost at each place in a function. This is the half of annotating that needs no code.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -70,6 +71,9 @@ struct FunctionCost {
 
 // The functions that are on any stack, the heaviest by self first.
 std::vector<FunctionCost> rank_functions(const Profile& profile, std::span<const StackCost> rows);
+// The functions into which wanted ones were inlined, the heaviest in those copies first.
+std::vector<FunctionId> rank_holders(const Profile& profile, std::span<const StackCost> rows,
+                                     const std::function<bool(const Function&)>& is_wanted);
 // For each of `functions`, its hits in the order of `rows`.
 std::vector<std::vector<CodeHit>> find_hits(const Profile& profile, std::span<const StackCost> rows,
                                             std::span<const FunctionId> functions);

@@ -18,6 +18,13 @@ std::vector<FunctionId> group(const Profile& profile, bool by_name) {
     const std::tuple key{std::string_view(module.path), module.kind == ModuleKind::kMarker, name};
     groups.push_back(firsts.try_emplace(key, static_cast<FunctionId>(groups.size())).first->second);
   }
+  // A group counts as inlined only if all of it is.
+  std::vector<FunctionId> leaders = groups;
+  for (uint32_t i = 0; i < groups.size(); ++i) {
+    FunctionId& leader = leaders[index_of(groups[i])];
+    if (profile[leader].inlined && !profile.functions()[i].inlined) leader = FunctionId{i};
+  }
+  for (FunctionId& id : groups) id = leaders[index_of(id)];
   return groups;
 }
 

@@ -17,8 +17,12 @@ class Binary {
   Binary(std::unique_ptr<ElfFile> file, std::string path, DebugSearch search);
 
   const ElfFile& file() const { return *file_; }
+  const std::string& path() const { return path_; }
+  const DebugSearch& search() const { return search_; }
   // Null if there is none.
   const ElfFile* debug_file();
+  // For one that came from elsewhere. Earlier symbols are no longer valid.
+  void set_debug_file(std::unique_ptr<ElfFile> file);
   std::optional<Symbol> find_symbol(LinkAddress address);
 
  private:
@@ -27,6 +31,8 @@ class Binary {
   DebugSearch search_;
   std::optional<std::unique_ptr<ElfFile>> debug_file_;
   std::optional<SymbolTable> symbols_;
+  std::optional<std::unique_ptr<ElfFile>> mini_file_;
+  std::optional<SymbolTable> mini_symbols_;
 };
 
 }  // namespace stipple

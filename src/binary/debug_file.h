@@ -16,6 +16,13 @@ struct DebugSearch {
   std::vector<std::string> directories;  // Laid out as /usr/lib/debug is.
 };
 
+// Where `directory` has the binary with this build id; its debug file ends in .debug.
+std::string build_id_path(std::string_view directory, std::string_view id);
+
+// Where a file may be that the DWARF of the binary at `binary_path` calls `name`, from the compiler's `directory`.
+std::vector<std::string> companion_paths(const std::string& name, const std::string& directory,
+                                         const std::string& binary_path, const DebugSearch& search);
+
 // The debug file of `binary`, which was mapped as `path`: by build id, then by .gnu_debuglink.
 // A candidate whose build id or checksum differs is passed over.
 std::unique_ptr<ElfFile> find_debug_file(const ElfFile& binary, const std::string& path, const DebugSearch& search);

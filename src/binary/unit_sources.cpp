@@ -1,11 +1,11 @@
 #include "binary/unit_sources.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 
 #include <filesystem>
 
 #include "base/error.h"
+#include "binary/unit_scopes.h"
 
 namespace stipple {
 namespace {
@@ -51,12 +51,7 @@ std::vector<std::string> read_entries(ByteReader& reader, size_t offset_size) {
 }
 
 // By the file's number. libdw passes over these fields of a line table's header, which DWARF 5 added.
-std::vector<std::string> read_checksums(const ElfFile& file, uint64_t table_offset) try {
-  const ElfSection* section = file.section(".debug_line");
-  // By now libdw has decompressed the section.
-  const Elf_Data* data = section != nullptr ? elf_getdata(elf_getscn(file.handle(), section->index), nullptr) : nullptr;
-  if (data == nullptr) return {};
-  ByteReader reader({static_cast<const uint8_t*>(data->d_buf), data->d_size}, file.order());
+std::vector<std::string> read_checksums(ByteReader reader, uint64_t table_offset) try {
   reader.skip(table_offset);
   const size_t offset_size = reader.u32() == UINT32_MAX ? 8 : 4;
   if (offset_size == 8) reader.skip(8);
@@ -69,45 +64,38 @@ std::vector<std::string> read_checksums(const ElfFile& file, uint64_t table_offs
   return {};  // The source is then judged by its date, as that of other compilers is.
 }
 
-UnitSources::Unit read_unit(const ElfFile& file, Dwarf_Die& entry) {
-  Dwarf_Attribute attribute;
-  const char* directory = dwarf_formstring(dwarf_attr(&entry, DW_AT_comp_dir, &attribute));
-  UnitSources::Unit unit{.directory = directory != nullptr ? directory : ""};
-  Dwarf_Word table_offset = 0;
-  Dwarf_Files* files = nullptr;
-  if (dwarf_formudata(dwarf_attr(&entry, DW_AT_stmt_list, &attribute), &table_offset) != 0 ||
-      dwarf_getsrcfiles(&entry, &files, nullptr) != 0) {
-    return unit;
-  }
-  const std::vector<std::string> checksums = read_checksums(file, table_offset);
-  for (size_t i = 0; i < checksums.size(); ++i) {
-    const char* name = dwarf_filesrc(files, i, nullptr, nullptr);
-    const bool given = checksums[i].find_first_not_of('0') != std::string::npos;
-    if (name != nullptr && given) unit.checksums[unit.whole_path(name)] = checksums[i];
-  }
-  return unit;
-}
-
 }  // namespace
 
-std::string UnitSources::Unit::whole_path(std::string_view file) const {
-  // libdw has already put the directory before the names of the files that are right in it.
-  const bool is_whole = file.starts_with(directory + "/");
-  return (std::filesystem::path(is_whole ? "" : directory) / file).lexically_normal();
+UnitSources::UnitSources(Dwarf_Die unit, ByteReader tables) : unit_(unit), tables_(tables) {
+  Dwarf_Attribute attribute;
+  if (const char* directory = dwarf_formstring(dwarf_attr(&unit_, DW_AT_comp_dir, &attribute))) directory_ = directory;
+  if (dwarf_getsrcfiles(&unit_, &files_, nullptr) != 0) files_ = nullptr;
 }
 
-UnitSources::UnitSources(const ElfFile& file)
-    : file_(file), dwarf_(dwarf_begin_elf(file.handle(), DWARF_C_READ, nullptr), dwarf_end) {}
-
-const UnitSources::Unit& UnitSources::unit_at(LinkAddress address) {
-  Dwarf_Die entry;
-  for (Dwarf_CU* unit = nullptr; dwarf_get_units(dwarf_.get(), unit, &unit, nullptr, nullptr, &entry, nullptr) == 0;) {
-    if (dwarf_haspc(&entry, address.value) != 1) continue;
-    const auto [found, is_new] = units_.try_emplace(dwarf_dieoffset(&entry));
-    if (is_new) found->second = read_unit(file_, entry);
-    return found->second;
+std::string_view UnitSources::whole_path(const char* file) {
+  // "???" is libdw's name for file 0, which before DWARF 5 is no file.
+  if (file == nullptr || std::string_view(file) == "???") return {};
+  const auto [entry, is_new] = paths_.try_emplace(file);
+  if (is_new) {
+    // libdw has already put the directory before the names of the files that are right in it.
+    const bool is_whole = std::string_view(file).starts_with(directory_ + "/");
+    entry->second = (std::filesystem::path(is_whole ? "" : directory_) / file).lexically_normal();
   }
-  return units_[0];
+  return entry->second;
+}
+
+std::string_view UnitSources::numbered_path(uint64_t number) {
+  return whole_path(dwarf_filesrc(files_, number, nullptr, nullptr));
+}
+
+std::map<std::string, std::string> UnitSources::checksums() {
+  if (files_ == nullptr) return {};
+  const std::vector<std::string> numbered = read_checksums(tables_, number_of(unit_, DW_AT_stmt_list));
+  std::map<std::string, std::string> by_path;
+  for (size_t i = 0; i < numbered.size(); ++i) {
+    if (numbered[i].find_first_not_of('0') != std::string::npos) by_path[std::string(numbered_path(i))] = numbered[i];
+  }
+  return by_path;
 }
 
 }  // namespace stipple

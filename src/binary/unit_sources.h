@@ -1,36 +1,36 @@
 #pragma once
 
+#include <elfutils/libdw.h>
+
 #include <map>
-#include <memory>
 #include <string>
 #include <string_view>
 
-#include "binary/elf_file.h"
-
-struct Dwarf;
+#include "base/bytes.h"
 
 namespace stipple {
 
-// What the compiler said about the source files of each unit, beyond the names that LineTable gives.
+// The source files of one unit. Every view that it hands out lives as long as it does.
 class UnitSources {
  public:
-  struct Unit {
-    std::string directory;                         // Where the compiler ran.
-    std::map<std::string, std::string> checksums;  // MD5 in hexadecimal, by whole path. clang and rustc give them.
+  // `tables` is .debug_line.
+  UnitSources(Dwarf_Die unit, ByteReader tables);
 
-    // `file` from the root, or from wherever `directory` starts, and without "." and "..".
-    std::string whole_path(std::string_view file) const;
-  };
-
-  explicit UnitSources(const ElfFile& file);
-
-  // Empty if no unit has code at `address`.
-  const Unit& unit_at(LinkAddress address);
+  // Where the compiler ran.
+  const std::string& directory() const { return directory_; }
+  // A file as libdw names it, from the root or from wherever directory() starts, and without "." and "..".
+  std::string_view whole_path(const char* file);
+  // The same by its number in the line table; empty if there is no such file.
+  std::string_view numbered_path(uint64_t number);
+  // MD5 in hexadecimal, by whole path. clang and rustc give them.
+  std::map<std::string, std::string> checksums();
 
  private:
-  const ElfFile& file_;
-  std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf_;
-  std::map<uint64_t, Unit> units_;  // By the offset of their first entry.
+  Dwarf_Die unit_;
+  ByteReader tables_;
+  std::string directory_;
+  Dwarf_Files* files_ = nullptr;
+  std::map<const char*, std::string> paths_;
 };
 
 }  // namespace stipple

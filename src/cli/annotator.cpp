@@ -10,8 +10,9 @@ Annotator::Annotator(const Profile& profile, const CodeTally& tally, const Optio
     : profile_(profile),
       tally_(tally),
       source_(options.source),
-      code_(profile, options.binaries, options.syntax),
-      files_(options.source_directories, options.old_source_directories, options.binaries.sysroot) {}
+      binaries_(options.code ? options.code : std::make_shared<ProfileCode>(options.binaries)),
+      code_(profile, *binaries_, options.syntax),
+      files_(options.source_directories, options.old_source_directories, binaries_->paths().sysroot) {}
 
 std::vector<AnnotatedFunction> Annotator::annotate(std::span<const FunctionId> functions,
                                                    std::span<const EventId> events) {
@@ -37,6 +38,10 @@ void Annotator::add_sources(AnnotatedFunction& function) {
   const FunctionCode& code = function.code;
   for (const Annotation& annotation : function.events) {
     for (const auto& [path, costs] : annotation.files) {
+      const auto& archived = binaries_->archive.sources;
+      const auto stored = archived.find({profile_[function.function].module, path});
+      if (stored != archived.end()) function.sources[path] = stored->second;
+      if (stored != archived.end() && stored->second->state == SourceText::State::kUnchanged) continue;
       const SourceFiles::Evidence evidence{code.checksums.contains(path) ? code.checksums.at(path) : "",
                                            code.built != 0 ? code.built : profile_.origin.start_date,
                                            costs.rbegin()->first};
@@ -44,7 +49,7 @@ void Annotator::add_sources(AnnotatedFunction& function) {
       const bool too_short =
           text && text->state < SourceText::State::kChanged && text->lines.size() < evidence.last_line;
       if (!text || too_short) text = std::make_shared<SourceText>(files_.read(path, evidence));
-      function.sources[path] = text;
+      if (stored == archived.end() || text->state < stored->second->state) function.sources[path] = text;
     }
   }
 }

@@ -17,6 +17,7 @@ namespace stipple {
 class Annotator {
  public:
   struct Options {
+    std::shared_ptr<ProfileCode> code;  // ProfileInput::code(). Without it, `binaries` are searched.
     ForeignPaths binaries;
     std::vector<std::string> source_directories;
     std::vector<std::string> old_source_directories;
@@ -35,6 +36,7 @@ class Annotator {
   const Profile& profile_;
   const CodeTally& tally_;
   bool source_;
+  std::shared_ptr<ProfileCode> binaries_;
   CodeReader code_;
   SourceFiles files_;
   // By path, checksum and date, as two binaries may have been built from two versions of one file.

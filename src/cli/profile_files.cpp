@@ -15,18 +15,18 @@ void ProfileFiles::declare_dates(Flags& flags) {
   flags.option("--until", "DATE", into(dates_.until, "--until"), "Only before then");
 }
 
-std::string_view ProfileFiles::read(const std::vector<std::string>& names, const ReadOptions& options,
+std::string_view ProfileFiles::read(const std::vector<std::string>& names, ReadOptions options, Profile& into,
                                     SampleSink& sink) {
   if (dates_.until <= dates_.since) throw UsageError("--until must be later than --since");
   const std::vector<ProfileFile> files = find_profiles(names);
-  merging_ = files.size() > 1 || !dates_.is_all();
-  return merging_ ? merger_.read(files, dates_, options, sink)
-                  : read_profile(files.front().path, options, profile_, sink);
+  if (files.size() == 1 && dates_.is_all()) return read_profile(files.front().path, options, into, sink);
+  options.archive = nullptr;  // Archived code goes by one file's numbers for its modules.
+  return merger_.emplace(into).read(files, dates_, options, sink);
 }
 
 LabelFinder ProfileFiles::label_finder() const {
   return
-      [this](ThreadId thread) -> const Facts& { return merging_ ? merger_.labels_of(thread) : profile_.origin.facts; };
+      [this](ThreadId thread) -> const Facts& { return merger_ ? merger_->labels_of(thread) : profile_.origin.facts; };
 }
 
 }  // namespace stipple

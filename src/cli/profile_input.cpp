@@ -4,14 +4,34 @@
 
 #include "analysis/derived_events.h"
 #include "analysis/wall_time.h"
+#include "base/clock.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "capture/procfs.h"
 #include "cli/command.h"
 #include "formats/stipple/reader.h"
-#include "resolve/frame_lines.h"
+#include "resolve/source_frames.h"
+#include "ui/progress_line.h"
 
 namespace stipple {
 namespace {
+
+constexpr uint64_t kDefaultServerSeconds = 20;
+
+class ShownCount final : public SampleSink {
+ public:
+  ShownCount(ProgressLine& line, SampleSink& next) : line_(line), next_(next) {}
+
+  void add(const Sample& sample) override {
+    if (++rows_ % 4096 == 0) line_.show(fmt::format("Read {}", count_of(rows_, "sample")));
+    next_.add(sample);
+  }
+
+ private:
+  ProgressLine& line_;
+  SampleSink& next_;
+  uint64_t rows_ = 0;
+};
 
 void parse_time_range(const std::string& text, FilterOptions& filter) {
   const size_t divider = text.find(',');
@@ -22,6 +42,12 @@ void parse_time_range(const std::string& text, FilterOptions& filter) {
 }
 
 }  // namespace
+
+struct ProfileInput::Helpers {
+  ProgressLine progress;
+  std::unique_ptr<Debuginfod> servers;
+  std::optional<ProfileCode> code;
+};
 
 void declare_reading(Flags& flags, ReadOptions& options) {
   flags.group("For other tools' files");
@@ -35,18 +61,30 @@ void declare_reading(Flags& flags, ReadOptions& options) {
 
 void ProfileInput::declare_file(Flags& flags) {
   flags.positional("FILE", path_, fmt::format("The profile, or - for standard input (default: {})", kDefaultProfile));
-  declare_reading(flags, options_);
+  declare_file(flags, path_);
 }
 
 void ProfileInput::declare_file(Flags& flags, std::string path) {
   path_ = std::move(path);
   declare_reading(flags, options_);
+  const auto limit = [this](const std::string& text) {
+    server_time_limit_ = parse_seconds(text, "--debuginfod-timeout");
+  };
+  flags.option(
+      "--debuginfod-timeout", "SECONDS", limit,
+      fmt::format("How long to wait for DEBUGINFOD_URLS in all; 0 asks nobody (default: {})", kDefaultServerSeconds));
+}
+
+void ProfileInput::declare_inlines(Flags& flags, bool sink_drops_them) {
+  add_inlines();
+  sink_drops_inlines_ = sink_drops_them;
+  flags.flag("--no-inline", no_inline_, "Leave out inlined frames, and look up no lines");
 }
 
 void ProfileInput::declare_files(Flags& flags) {
   flags.each("FILE", "", paths_,
              fmt::format("Profiles or folders to merge, or - for standard input (default: {})", kDefaultProfile));
-  declare_reading(flags, options_);
+  declare_file(flags, path_);
 }
 
 void ProfileInput::declare_filters(Flags& flags) {
@@ -84,10 +122,26 @@ void ProfileInput::read(SampleSink* sink) {
   Totals nowhere;
   Filter filter(filter_, profile_, sink != nullptr ? *sink : nowhere);
   totals_.pass_to(filter);
-  DerivedEvents derived(filter_.events, profile_, totals_);
-  WallTime wall(profile_, totals_);
-  SampleSink& first = wall_ ? wall : derived.empty() ? static_cast<SampleSink&>(totals_) : derived;
-  format_ = files_.read(paths_.empty() ? std::vector{path_} : paths_, options_, first);
+  ProfileCode& code = *helpers().code;
+  options_.servers = code.paths().servers;
+  options_.archive = &code.archive;
+  // Only these can have names that the profile's maker did not find.
+  const bool has_more_names =
+      options_.servers != nullptr || !options_.sysroot.empty() || !options_.debug_directories.empty();
+  std::optional<SourceFrames> frames;
+  if (adds_inlines_ && !(no_inline_ && sink_drops_inlines_ && !has_more_names)) {
+    const auto progress = [this](std::string_view text) { show_progress(text); };
+    frames.emplace(as_read_, code, SourceFrames::Options{!no_inline_, has_more_names, progress}, profile_, totals_);
+  }
+  Profile& source = frames ? as_read_ : profile_;
+  SampleSink& next = frames ? static_cast<SampleSink&>(*frames) : totals_;
+  DerivedEvents derived(filter_.events, source, next);
+  WallTime wall(source, next);
+  ShownCount count(helpers().progress, wall_ ? wall : derived.empty() ? next : derived);
+  format_ = files_.read(paths_.empty() ? std::vector{path_} : paths_, options_, source, count);
+  show_progress("");
+  if (frames) std::ranges::for_each(frames->finish(), tell_user);
+  if (options_.servers != nullptr) std::ranges::for_each(options_.servers->notes(), tell_user);
   if (waiting_ || wall_) require_waiting(profile_);
   // Only that reader takes the numbers of events from its file.
   if (format_ == stipple_reader.name && (derived.displaced_an_event() || wall.displaced_an_event())) {
@@ -97,9 +151,26 @@ void ProfileInput::read(SampleSink* sink) {
   matched_ = filter.matched();
 }
 
+std::string ProfileInput::path() const { return path_.empty() ? kDefaultProfile : path_; }
+
+ProfileInput::Helpers& ProfileInput::helpers() const {
+  if (helpers_ != nullptr) return *helpers_;
+  helpers_ = std::make_shared<Helpers>();
+  helpers_->servers = Debuginfod::create(server_time_limit_.value_or(kDefaultServerSeconds * kSecond),
+                                         [&line = helpers_->progress](std::string_view text) { line.show(text); });
+  helpers_->code.emplace(ForeignPaths{options_.sysroot, options_.debug_directories, "", helpers_->servers.get()});
+  return *helpers_;
+}
+
+std::shared_ptr<ProfileCode> ProfileInput::code() const {
+  ProfileCode& code = *helpers().code;
+  return {helpers_, &code};
+}
+
+void ProfileInput::show_progress(std::string_view text) const { helpers().progress.show(text); }
+
 LineFinder ProfileInput::line_finder() const {
-  const auto lines = std::make_shared<FrameLines>(profile_, ForeignPaths{options_.sysroot, options_.debug_directories});
-  return [lines](FrameId frame) { return lines->find(frame); };
+  return [this](FrameId frame) { return helpers().code->line_of(profile_, frame); };
 }
 
 }  // namespace stipple

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,6 +14,8 @@
 #include "model/source_line.h"
 
 namespace stipple {
+
+class ProfileCode;
 
 // The flags for what other tools' files leave out.
 void declare_reading(Flags& flags, ReadOptions& options);
@@ -26,11 +30,19 @@ class ProfileInput {
   // Any number of them, which are merged.
   void declare_files(Flags& flags);
   void declare_filters(Flags& flags);
+  // Makes read() add lines and inlined frames.
+  void add_inlines() { adds_inlines_ = true; }
+  // The same, unless the user says --no-inline, which also drops those that the file has. A sink that drops them by
+  // itself spares a copy of the tables.
+  void declare_inlines(Flags& flags, bool sink_drops_them = false);
 
   // Streams the samples that pass the filters to `sink`, which may be null.
   void read(SampleSink* sink);
 
   const ReadOptions& options() const { return options_; }
+  bool wants_inlines() const { return !no_inline_; }
+  // As the user gave it, or else the default.
+  std::string path() const;
   const Profile& profile() const { return profile_; }
   // Known after read(). The totals are of all samples, filtered or not.
   const Totals& totals() const { return totals_; }
@@ -39,8 +51,16 @@ class ProfileInput {
   // Looks in the binaries that the flags lead to. It may be used during read(), and must not outlive this.
   LineFinder line_finder() const;
   LabelFinder label_finder() const { return files_.label_finder(); }
+  // The binaries that the flags lead to and, after read(), the file's archive: for Annotator::Options.
+  std::shared_ptr<ProfileCode> code() const;
+  // On a terminal, once the work has proved long. Empty text clears it.
+  void show_progress(std::string_view text) const;
 
  private:
+  struct Helpers;
+
+  Helpers& helpers() const;
+
   std::string path_;
   std::vector<std::string> paths_;
   ReadOptions options_;
@@ -48,10 +68,16 @@ class ProfileInput {
   bool waiting_ = false;
   bool wall_ = false;
   Profile profile_;
+  Profile as_read_;  // Before inlined frames were added or dropped.
   ProfileFiles files_{profile_};
   Totals totals_;
   uint64_t matched_ = 0;
   std::string_view format_;
+  bool adds_inlines_ = false;
+  bool no_inline_ = false;
+  bool sink_drops_inlines_ = false;
+  std::optional<uint64_t> server_time_limit_;
+  mutable std::shared_ptr<Helpers> helpers_;  // Made on first use, when the flags are known.
 };
 
 }  // namespace stipple

@@ -13,6 +13,9 @@
 
 namespace stipple {
 
+class Debuginfod;
+struct CodeArchive;
+
 // What a reader may need beyond the file itself. Each is empty unless the user gave it.
 struct ReadOptions {
   std::string sysroot;                         // A copy of the recorded machine's files.
@@ -21,6 +24,8 @@ struct ReadOptions {
   std::string cookies;                         // The paths of an OProfile stream's cookies.
   std::string pmu_events;                      // FreeBSD's event tables.
   std::vector<std::string> event_names;        // As CODE=NAME, for events that a file only numbers.
+  Debuginfod* servers = nullptr;               // For binaries that are not here.
+  CodeArchive* archive = nullptr;              // Gets the code and source that the file has archived.
 };
 
 // A reader fills an empty profile and streams its samples to the sink. At damage it calls Quality::note_damage and

@@ -3,32 +3,14 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <set>
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "binary/demangle.h"
-#include "binary/kernel_image.h"
-#include "binary/line_table.h"
-#include "binary/unit_sources.h"
-#include "resolve/code_map.h"
 
 namespace stipple {
 namespace {
 
 using Kind = Instruction::Kind;
-
-bool is_kernel_itself(const Module& module) {
-  return module.kind == ModuleKind::kKernel &&
-         (module.path.starts_with("[kernel.kallsyms]") || module.name().starts_with("vmlinu"));
-}
-
-// Whether `place` is `name`, perhaps with a parameter list or an offset behind it.
-bool is_in_function(std::string_view place, std::string_view name) {
-  if (!place.starts_with(name)) return false;
-  place.remove_prefix(name.size());
-  return place.empty() || place.starts_with('(') || place.starts_with("+0x");
-}
 
 std::string why_absent(const Module& module) {
   if (module.kind == ModuleKind::kAnonymous) return "This code was in no file, so it cannot be shown.";
@@ -60,43 +42,15 @@ uint64_t build_date(const Profile& profile, const Module& module) {
 }  // namespace
 
 struct CodeReader::Code {
-  // Where the frame at `offset` of `function` is in the binary. Nothing if the binary does not have it there.
-  std::optional<LinkAddress> locate(const Module& module, const Function& function, FileOffset offset) {
-    if (module.kind == ModuleKind::kKernel) return locate_by_name(function, offset);
-    const auto address = binary->file().to_link_address(offset);
-    if (address && (!module.build_id.empty() || !function.named)) return address;
-    // The user vouched for this file, and the name is all there is to check it by.
-    if (address && map->function_start(*address) && is_in_function(map->name_at(*address), function.name)) {
-      return address;
-    }
-    return locate_by_name(function, offset);
-  }
-
-  // For a frame with a run-time address, as in the kernel and in `perf script`. The name must be that of one function.
-  std::optional<LinkAddress> locate_by_name(const Function& function, FileOffset offset) {
-    if (symbols.empty()) {
-      for (const auto& symbol : kernel_image_symbols(binary->file(), RuntimeAddress(), FileOffset(), true)) {
-        if (symbol.code) symbols.emplace(demangle(symbol.name), LinkAddress(symbol.address));
-      }
-    }
-    std::set<LinkAddress> starts;
-    for (auto symbol = symbols.lower_bound(function.name);
-         symbol != symbols.end() && symbol->first.starts_with(function.name); ++symbol) {
-      if (is_in_function(symbol->first, function.name)) starts.insert(symbol->second);
-    }
-    if (starts.size() != 1 || function.start.value == 0 || offset < function.start) return std::nullopt;
-    const LinkAddress address = *starts.begin() + (offset - function.start);
-    return map->function_start(address) == *starts.begin() ? std::optional(address) : std::nullopt;
-  }
-
   // The function at `sampled`, or only that instruction if nothing says where functions start.
   std::vector<Instruction> disassemble(LinkAddress sampled) {
+    CodeLayout* map = &module->map();
     const auto start = map->function_start(sampled);
     std::vector<Instruction> instructions;
     for (LinkAddress address = start.value_or(sampled);
          address <= sampled || (start && map->function_start(address) == start);
          address = address + instructions.back().size) {
-      const Bytes bytes = binary->file().loaded_from(address);
+      const Bytes bytes = module->binary().file().loaded_from(address);
       if (bytes.empty()) break;
       auto [instruction, slot] = disassembler->decode(bytes, address);
       instruction.address = address;
@@ -113,40 +67,36 @@ struct CodeReader::Code {
   // `shift` turns an offset into a link address.
   void add_lines(FunctionCode& code, uint64_t shift) {
     const auto address_of = [&](const Instruction& one) { return LinkAddress(one.offset.value + shift); };
-    const UnitSources::Unit& unit = units->unit_at(address_of(code.instructions.front()));
-    std::map<std::string_view, std::string> paths;
+    DebugInfo& info = module->debug_info();
+    const auto checksums = info.checksums_at(address_of(code.instructions.front()));
     for (Instruction& instruction : code.instructions) {
-      const auto line = lines->find(address_of(instruction));
-      if (!line) continue;
-      const auto [path, is_new] = paths.try_emplace(line->file);
-      if (is_new) path->second = unit.whole_path(line->file);
-      instruction.line = {path->second, line->number};
-    }
-    for (const auto& [name, path] : paths) {
-      if (unit.checksums.contains(path)) code.checksums[path] = unit.checksums.at(path);
+      const DebugInfo::Line line = info.line_at(address_of(instruction));
+      if (line.number == 0) continue;
+      instruction.line = {std::string(line.file), line.number};
+      if (const auto found = checksums.find(instruction.line.file); found != checksums.end())
+        code.checksums.insert(*found);
     }
     code.entry = code.instructions.front().line;
   }
 
-  std::unique_ptr<Binary> binary;
+  ModuleCode* module = nullptr;
   std::string problem;  // Why there is no binary, or no disassembler for it.
   uint64_t built = 0;
   std::unique_ptr<Disassembler> disassembler;
-  std::optional<CodeLayout> map;
-  std::optional<LineTable> lines;
-  std::optional<UnitSources> units;
-  std::multimap<std::string, LinkAddress> symbols;
 };
 
-CodeReader::CodeReader(const Profile& profile, const ForeignPaths& paths, X86Syntax syntax)
-    : profile_(profile), syntax_(syntax), host_(paths, unused_) {}
+CodeReader::CodeReader(const Profile& profile, ProfileCode& code, X86Syntax syntax)
+    : profile_(profile), code_(code), syntax_(syntax) {}
 CodeReader::~CodeReader() = default;
 
-std::unique_ptr<Binary> CodeReader::open(const Module& module) {
-  if (is_kernel_itself(module)) {
-    return host_.open({module.path.starts_with('/') ? module.path : "vmlinux", module.build_id}, {});
+std::optional<FunctionCode> CodeReader::archived(const Function& function) const {
+  const auto found = code_.archive.functions.find(CodeArchive::key_of(function));
+  if (found == code_.archive.functions.end()) return std::nullopt;
+  FunctionCode code = found->second.code;
+  for (size_t i = 0; i < code.instructions.size() && syntax_ == X86Syntax::kIntel; ++i) {
+    if (!found->second.intel[i].empty()) code.instructions[i].text = found->second.intel[i];
   }
-  return module.kind == ModuleKind::kUser ? host_.open({module.path, module.build_id}, {}) : nullptr;
+  return code;
 }
 
 CodeReader::Code& CodeReader::code_of(ModuleId id) {
@@ -155,19 +105,14 @@ CodeReader::Code& CodeReader::code_of(ModuleId id) {
   Code& code = *(entry->second = std::make_unique<Code>());
   const Module& module = profile_[id];
   code.built = build_date(profile_, module);
-  code.binary = open(module);
-  if (code.binary == nullptr) {
+  code.module = code_.of(profile_, id);
+  if (code.module == nullptr || !code.module->has_code()) {
     code.problem = why_absent(module);
+    if (code_.archive.present) code.problem += " The archive does not have this function; see 'stipple archive --all'.";
     return code;
   }
-  const ElfFile& file = code.binary->file();
-  code.map.emplace(*code.binary, module);
-  if (const ElfFile* debug = file.section(".debug_line") != nullptr ? &file : code.binary->debug_file()) {
-    code.lines.emplace(*debug);
-    code.units.emplace(*debug);
-  }
   try {
-    code.disassembler = Disassembler::create(file, syntax_);
+    code.disassembler = Disassembler::create(code.module->binary().file(), syntax_);
   } catch (const Error& error) {
     code.problem = fmt::format("There is no assembly: {}.", error.what());  // The lines are still worth showing.
   }
@@ -178,13 +123,14 @@ FunctionCode CodeReader::read(FunctionId id, std::span<const FileOffset> sampled
   if (!sampled.empty() && sampled.front().value == 0) sampled = sampled.subspan(1);
   if (sampled.empty()) return {.notes = {"The profile has no instruction addresses for this function."}};
   const Function& function = profile_[id];
-  const Module& module = profile_[function.module];
+  if (auto stored = archived(function)) return std::move(*stored);
   Code& code = code_of(function.module);
   FunctionCode result{.built = code.built};
   if (!code.problem.empty()) result.notes.push_back(code.problem);
 
-  const auto first = code.binary ? code.locate(module, function, sampled.front()) : std::nullopt;
-  if (code.binary && !first) result.notes.emplace_back("The binary that was found does not have this function there.");
+  const auto first = code.module != nullptr ? code.module->locate(function, sampled.front()) : std::nullopt;
+  if (code.module != nullptr && !first)
+    result.notes.emplace_back("The binary that was found does not have this function there.");
   const uint64_t shift = first ? first->value - sampled.front().value : 0;
   if (first && code.disassembler) {
     // Another tool may have given one name to several functions. Each is listed, but not what lies between them.
@@ -205,7 +151,7 @@ FunctionCode CodeReader::read(FunctionId id, std::span<const FileOffset> sampled
     if (after != result.instructions.begin() && offset - after[-1].offset < after[-1].size) continue;
     result.instructions.insert(after, {.kind = Kind::kAbsent, .offset = offset});
   }
-  if (first && code.lines) code.add_lines(result, shift);
+  if (first) code.add_lines(result, shift);
   return result;
 }
 

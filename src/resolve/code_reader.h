@@ -1,6 +1,4 @@
-// Reads a sampled function's instructions and their lines from its binary.
-//
-// What always holds: a binary is used only as foreign_files.h allows, so never one with another build id.
+// Reads a sampled function's instructions and their lines, from the profile's archive or from its binary.
 #pragma once
 
 #include <map>
@@ -8,13 +6,13 @@
 #include <span>
 
 #include "binary/disassembler.h"
-#include "resolve/foreign_host.h"
+#include "resolve/profile_code.h"
 
 namespace stipple {
 
 class CodeReader {
  public:
-  CodeReader(const Profile& profile, const ForeignPaths& paths, X86Syntax syntax);
+  CodeReader(const Profile& profile, ProfileCode& code, X86Syntax syntax);
   ~CodeReader();
 
   // `sampled` is in rising order.
@@ -24,12 +22,11 @@ class CodeReader {
   struct Code;
 
   Code& code_of(ModuleId id);
-  std::unique_ptr<Binary> open(const Module& module);
+  std::optional<FunctionCode> archived(const Function& function) const;
 
   const Profile& profile_;
+  ProfileCode& code_;
   X86Syntax syntax_;
-  Quality unused_;  // A function says for itself why its code is missing.
-  ForeignHost host_;
   std::map<ModuleId, std::unique_ptr<Code>> modules_;
 };
 

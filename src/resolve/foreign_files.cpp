@@ -14,10 +14,6 @@ namespace {
 
 constexpr size_t kRecordedIdDigits = 40;
 
-std::string build_id_path(std::string_view directory, std::string_view id) {
-  return fmt::format("{}/.build-id/{}/{}", directory, id.substr(0, 2), id.substr(2));
-}
-
 // A recorded id may be one of 16 or 8 bytes with zeros behind it.
 std::vector<std::string> spellings_of(const std::string& id) {
   std::vector<std::string> spellings;
@@ -35,9 +31,7 @@ std::vector<std::string> vouched_paths(const MappedFile& file, const ForeignPath
     candidates.push_back(directory + "/" + file.path);
     candidates.push_back(fmt::format("{}/{}", directory, file_name(file.path)));
   }
-  std::vector<std::string> directories = paths.debug_directories;
-  if (!paths.sysroot.empty()) directories.push_back(paths.sysroot + kSystemDebugDirectory);
-  directories.emplace_back(kSystemDebugDirectory);
+  const std::vector<std::string> directories = debug_search(paths).directories;
   for (const std::string& id : spellings_of(file.build_id)) {
     for (const std::string& directory : directories) {
       for (const char* ending : {"", "/elf", "/vdso", ".debug"}) {
@@ -60,6 +54,13 @@ bool has_recorded_inode(const Descriptor& candidate, const MappedFile& file) {
 }
 
 }  // namespace
+
+DebugSearch debug_search(const ForeignPaths& paths) {
+  DebugSearch search{.root = paths.sysroot, .directories = paths.debug_directories};
+  if (!paths.sysroot.empty()) search.directories.push_back(paths.sysroot + kSystemDebugDirectory);
+  search.directories.emplace_back(kSystemDebugDirectory);
+  return search;
+}
 
 bool is_same_build(std::string_view file_id, std::string_view recorded_id) {
   file_id = file_id.substr(0, std::max(kRecordedIdDigits, recorded_id.size()));

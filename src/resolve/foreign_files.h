@@ -13,12 +13,18 @@
 
 namespace stipple {
 
+class Debuginfod;
+
 // Each is empty unless the user gave it.
 struct ForeignPaths {
   std::string sysroot;                         // A copy of the recorded machine's files.
   std::vector<std::string> debug_directories;  // Binaries and debug files, by build id or by name.
   std::string kallsyms;                        // A copy of the recorded machine's /proc/kallsyms.
+  Debuginfod* servers = nullptr;
 };
+
+// Where these paths have debug files.
+DebugSearch debug_search(const ForeignPaths& paths);
 
 // Whether a file's build id is the recorded one, which may have been cut or padded to 20 bytes.
 bool is_same_build(std::string_view file_id, std::string_view recorded_id);

@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/text.h"
+#include "binary/debuginfod.h"
 #include "binary/running_kernel.h"
 
 namespace stipple {
@@ -24,11 +26,10 @@ std::unique_ptr<Binary> ForeignHost::find_binary(const MappedFile& file) const {
   const bool same =
       elf != nullptr && (file.build_id.empty() ? kernel_.is_running() : is_same_build(elf->build_id(), file.build_id));
   if (!same) elf = find_foreign_file(file, paths_, false);
-  if (elf == nullptr) return nullptr;
-  DebugSearch search{.root = paths_.sysroot, .directories = paths_.debug_directories};
-  if (!paths_.sysroot.empty()) search.directories.push_back(paths_.sysroot + kSystemDebugDirectory);
-  search.directories.emplace_back(kSystemDebugDirectory);
-  return std::make_unique<Binary>(std::move(elf), file.path, std::move(search));
+  if (elf == nullptr && paths_.servers != nullptr && file.path.starts_with('/')) {
+    elf = paths_.servers->fetch(Debuginfod::Kind::kExecutable, file.build_id, file_name(file.path));
+  }
+  return elf != nullptr ? std::make_unique<Binary>(std::move(elf), file.path, debug_search(paths_)) : nullptr;
 }
 
 std::unique_ptr<Binary> ForeignHost::open(const MappedFile& file, const MappedRange& /*range*/) {

@@ -39,6 +39,7 @@ std::span<const Row> first_rows(const std::vector<Row>& rows, size_t limit) {
 }
 
 inline uint64_t offset_in_function(const Profile& profile, FrameId frame) {
+  if (profile.function_of(frame).inlined) return 0;  // It has no start.
   const FileOffset start = profile.function_of(frame).start;
   return std::max(profile[frame].offset, start) - start;
 }

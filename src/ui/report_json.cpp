@@ -51,6 +51,7 @@ Json flat_row_json(const Profile& profile, std::span<const Key> keys, const Flat
   const Function* function = row.function ? &profile[*row.function] : nullptr;
   const Thread& thread = profile[row.thread];
   if (has_key(keys, Key::kFunction)) json["function"] = function != nullptr ? Json(function->name) : Json();
+  if (has_key(keys, Key::kFunction) && function != nullptr && function->inlined) json["inlined"] = true;
   if (has_key(keys, Key::kFunction) || has_key(keys, Key::kModule)) {
     json["module"] = function != nullptr ? Json(profile[function->module].name()) : Json();
   }
@@ -74,6 +75,7 @@ void print_report_json(const Summary& summary, const Report& report, Output& out
     for (const TreeRow& row : section.tree) {
       const Function& function = profile[row.function];
       rows.push_back({{"function", function.name}, {"module", profile[function.module].name()}, {"depth", row.depth}});
+      if (function.inlined) rows.back()["inlined"] = true;
       add_weights(rows.back(), row.self, row.total, section.matched);
     }
     json["events"].push_back(event_json(profile[section.event], section.matched));

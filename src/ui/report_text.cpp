@@ -11,6 +11,10 @@
 namespace stipple {
 namespace {
 
+std::string shown_name(const Function& function) {
+  return function.inlined ? function.name + " (inlined)" : function.name;
+}
+
 constexpr size_t kUnlimitedIndent = 200;
 
 std::string amount_of(const Event& event, uint64_t period) {
@@ -51,7 +55,7 @@ void add_key_cells(const Profile& profile, std::span<const Key> keys, const Flat
   const Module* module = function != nullptr ? &profile[function->module] : nullptr;
   if (has_key(keys, Key::kFunction)) {
     add("Module", false, module != nullptr ? module->name() : "");
-    add("Function", false, function != nullptr ? function->name : "[no stack]");
+    add("Function", false, function != nullptr ? shown_name(*function) : "[no stack]");
   } else if (has_key(keys, Key::kModule)) {
     add("Module", false, module_label(module));
   }
@@ -83,7 +87,7 @@ void print_tree(const Profile& profile, const ReportSection& section, Output& ou
     const std::string skipped = row.depth < deepest ? "" : fmt::format("+{} ", row.depth / deepest * deepest);
     table.add({share_text(row.total, section.matched), share_text(row.self, section.matched),
                std::string(profile[function.module].name()),
-               skipped + std::string(row.depth % deepest * 2, ' ') + function.name});
+               skipped + std::string(row.depth % deepest * 2, ' ') + shown_name(function)});
   }
   table.print(output, width);
 }

@@ -37,6 +37,7 @@ void parse(Arguments arguments, Request& request) {
               fmt::format("At most so many functions (default: {}, or all of the name)", kDefaultFunctions));
   flags.flag("--all", request.all, "Also the parts of long functions that have no samples");
   flags.flag("--json", request.json, "Print JSON, with every line and instruction");
+  request.input.add_inlines();
   request.input.declare_file(flags);
   request.input.declare_filters(flags);
   flags.parse(arguments);
@@ -48,28 +49,11 @@ bool names_a_profile(const std::string& word) {
   return word == "-" || (like_a_path && access(word.c_str(), F_OK) == 0);
 }
 
-// ProfileInput has parsed and checked these flags, but keeps their values to itself.
-ForeignPaths binary_paths(Arguments arguments) {
-  ForeignPaths paths;
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    const size_t equals = arguments[i].find('=');
-    const std::string flag = arguments[i].substr(0, equals);
-    if ((flag != "--sysroot" && flag != "--debug-dir") || (equals == std::string::npos && i + 1 == arguments.size())) {
-      continue;
-    }
-    const std::string value = equals == std::string::npos ? arguments[++i] : arguments[i].substr(equals + 1);
-    (flag == "--sysroot" ? paths.sysroot : paths.debug_directories.emplace_back()) = value;
-  }
-  return paths;
-}
-
 [[noreturn]] void refuse_function(const Profile& profile, const std::string& wanted) {
   std::string hint;
   for (const Function& function : profile.functions()) {
     if (is_function_named(function.name, wanted)) {
-      throw Error("'{}' {}", wanted,
-                  function.inlined ? "was inlined; annotate a function that 'stipple report --callers' shows for it"
-                                   : "has no samples that match the filters");
+      throw Error("'{}' has no samples that match the filters", wanted);
     }
     if (hint.empty() && function.name.find(wanted) != std::string::npos) {
       hint = fmt::format("; did you mean '{}'?", function.name);
@@ -86,6 +70,12 @@ std::vector<FunctionId> choose_functions(const Request& request, std::span<const
                                                  : is_function_named(profile[cost.function].name, request.function);
     if (wanted) chosen.push_back(cost.function);
   }
+  if (request.function.empty()) return chosen;
+  // An inlined function's code is in the functions that hold its copies.
+  const auto is_wanted = [&](const Function& function) { return is_function_named(function.name, request.function); };
+  for (const FunctionId holder : rank_holders(profile, rows, is_wanted)) {
+    if (std::ranges::count(chosen, holder) == 0) chosen.push_back(holder);
+  }
   return chosen;
 }
 
@@ -99,7 +89,7 @@ int run_annotate(Arguments arguments) {
     parse(with_no_function, *request);
   }
   AnnotationPage page{request->source || !request->assembly, request->assembly || !request->source, request->all};
-  request->options.binaries = binary_paths(arguments);
+  request->options.code = request->input.code();
   request->options.source = page.source;
 
   const Profile& profile = request->input.profile();
@@ -119,6 +109,10 @@ int run_annotate(Arguments arguments) {
     section.hidden_functions = functions.size() - std::min<uint64_t>(functions.size(), limit);
     functions.resize(functions.size() - section.hidden_functions);
     section.functions = annotator.annotate(functions, {&event, 1});
+    for (AnnotatedFunction& function : section.functions) {
+      if (request->function.empty() || is_function_named(profile[function.function].name, request->function)) continue;
+      function.code.notes.push_back(fmt::format("'{}' was inlined here.", request->function));
+    }
   }
   if (page.sections.empty() && !request->function.empty()) refuse_function(profile, request->function);
 

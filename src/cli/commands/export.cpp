@@ -50,7 +50,6 @@ int run_export(Arguments arguments) {
   ExportOptions options;
   std::string format_name;
   std::string path = "-";
-  bool no_inline = false;
   const auto weighting = [&](const std::string& text) { options.weighting = parse_weighting(text); };
   Flags flags("export", "Writes a profile in another format.",
               "  stipple export --to svg -o flame.svg\n"
@@ -59,11 +58,11 @@ int run_export(Arguments arguments) {
   flags.text("--to", "FORMAT", format_name, "One of " + format_names());
   flags.text("-o,--output", "FILE", path, "Where to write (default: standard output)");
   flags.option("--weight", "samples|period", weighting, "What to count (default: periods only if they differ)");
-  flags.flag("--no-inline", no_inline, "Leave out inlined frames");
+  input.declare_inlines(flags, true);
   input.declare_files(flags);
   input.declare_filters(flags);
   flags.parse(arguments);
-  options.inlined_frames = !no_inline;
+  options.inlined_frames = input.wants_inlines();
   options.labels = input.label_finder();
   const Writer& writer = find_writer(format_name);
 

@@ -165,6 +165,7 @@ int run_report(Arguments arguments) {
               "  stipple report\n  stipple report --by thread,module\n  stipple report --callers malloc\n"
               "  stipple report --top-down --focus '^parse' --time 2,5");
   declare_view(flags, options);
+  input.declare_inlines(flags);
   input.declare_files(flags);
   input.declare_filters(flags);
   flags.parse(arguments);

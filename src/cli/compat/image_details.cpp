@@ -33,16 +33,13 @@ uint64_t ImageDetails::address(const Function& function, FileOffset offset) {
   return link_address(function, offset).value_or(LinkAddress(offset.value)).value;
 }
 
-std::optional<LineTable::Line> ImageDetails::line(const Function& function, FileOffset offset) {
+std::optional<DebugInfo::Line> ImageDetails::line(const Function& function, FileOffset offset) {
   const auto linked = link_address(function, offset);
   if (!linked) return std::nullopt;
   Image& image = image_of(function);
-  if (!image.lines) {
-    const ElfFile& file = image.binary->file();
-    const ElfFile* debug = file.section(".debug_line") == nullptr ? image.binary->debug_file() : nullptr;
-    image.lines.emplace(debug != nullptr ? *debug : file);
-  }
-  return image.lines->find(*linked);
+  if (!image.lines) image.lines.emplace(*image.binary, nullptr);
+  const DebugInfo::Line found = image.lines->line_at(*linked);
+  return found.number != 0 ? std::optional(found) : std::nullopt;
 }
 
 std::string ImageDetails::mangled_name(const Function& function) {

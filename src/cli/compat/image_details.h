@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "binary/line_table.h"
+#include "binary/debug_info.h"
 #include "formats/reader.h"
 #include "resolve/foreign_host.h"
 
@@ -17,14 +17,14 @@ class ImageDetails {
 
   // The address that the linker gave `offset` or, without the binary, `offset` itself.
   uint64_t address(const Function& function, FileOffset offset);
-  std::optional<LineTable::Line> line(const Function& function, FileOffset offset);
+  std::optional<DebugInfo::Line> line(const Function& function, FileOffset offset);
   // Without the binary it is the name that the profile has.
   std::string mangled_name(const Function& function);
 
  private:
   struct Image {
     std::unique_ptr<Binary> binary;
-    std::optional<LineTable> lines;
+    std::optional<DebugInfo> lines;
   };
 
   Image& image_of(const Function& function);

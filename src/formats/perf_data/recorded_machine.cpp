@@ -4,7 +4,7 @@ namespace stipple::perf_data {
 
 RecordedMachine::RecordedMachine(Description& description, const ReadOptions& options, Profile& profile,
                                  SampleSink& sink)
-    : ForeignHost({options.sysroot, options.debug_directories, options.kallsyms}, profile.quality),
+    : ForeignHost({options.sysroot, options.debug_directories, options.kallsyms, options.servers}, profile.quality),
       description_(description),
       origin_(profile.origin),
       resolver_(Resolver::create(*this, profile, sink)) {}

@@ -32,6 +32,9 @@ enum class BlockKind : uint16_t {
   kStacks = 8,
   kSamples = 9,
   kEnd = 10,
+  kArchived = 11,
+  kCode = 12,
+  kSource = 13,
 };
 
 class BlockWriter {

@@ -1,6 +1,7 @@
 #include "formats/stipple/reader.h"
 
 #include "base/error.h"
+#include "formats/stipple/archive_blocks.h"
 #include "formats/stipple/blocks.h"
 #include "formats/stipple/sample_columns.h"
 #include "formats/stipple/table_decoder.h"
@@ -32,7 +33,8 @@ void read_quality(Columns columns, Quality& quality) {
 
 class BlockDecoder {
  public:
-  BlockDecoder(Profile& profile, SampleSink& sink) : profile_(profile), sink_(sink), tables_(profile) {}
+  BlockDecoder(Profile& profile, SampleSink& sink, CodeArchive& archive)
+      : profile_(profile), sink_(sink), archive_(archive), tables_(profile) {}
 
   // Returns whether more blocks should follow.
   bool read(const Block& block) {
@@ -47,6 +49,9 @@ class BlockDecoder {
       case BlockKind::kFrames: tables_.read_frames(Columns(block.contents)); break;
       case BlockKind::kStacks: tables_.read_stacks(Columns(block.contents)); break;
       case BlockKind::kSamples: samples_.read(Columns(block.contents), profile_, sink_); break;
+      case BlockKind::kArchived: archive_.present = true; break;
+      case BlockKind::kCode: read_archived_code(Columns(block.contents), profile_, archive_); break;
+      case BlockKind::kSource: read_archived_source(Columns(block.contents), profile_, archive_); break;
       case BlockKind::kUnreadable: break;
       case BlockKind::kEnd: return false;
     }
@@ -57,15 +62,17 @@ class BlockDecoder {
  private:
   Profile& profile_;
   SampleSink& sink_;
+  CodeArchive& archive_;
   TableDecoder tables_;
   SampleDecoder samples_;
 };
 
 bool is_stipple(Bytes head) { return as_text(head).starts_with(kStippleMagic); }
 
-void read_stipple(Input& input, const ReadOptions& /*options*/, Profile& profile, SampleSink& sink) {
+void read_stipple(Input& input, const ReadOptions& options, Profile& profile, SampleSink& sink) {
   BlockReader blocks(input);
-  BlockDecoder decoder(profile, sink);
+  CodeArchive unwanted;
+  BlockDecoder decoder(profile, sink, options.archive != nullptr ? *options.archive : unwanted);
   uint64_t offset = 0;
   try {
     do {

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "formats/stipple/archive_blocks.h"
 #include "formats/stipple/without_inlines.h"
 
 namespace stipple {
@@ -20,6 +21,11 @@ void StippleWriter::checkpoint() {
   samples_.write(blocks_);
   if (written_quality_ != profile_.quality) write_quality();
   output_.flush();
+}
+
+void StippleWriter::add_archive(const CodeArchive& archive) {
+  checkpoint();
+  write_archive(archive, blocks_);
 }
 
 std::vector<std::string> StippleWriter::finish() {

@@ -9,6 +9,8 @@
 
 namespace stipple {
 
+struct CodeArchive;
+
 // Writes a .stipple file. It only appends, and a block refers only to earlier ones, so every prefix of the file is a
 // profile, with its names.
 class StippleWriter final : public Exporter {
@@ -18,6 +20,8 @@ class StippleWriter final : public Exporter {
   void add(const Sample& sample) override;
   // Writes all that was added, and flushes the output.
   void checkpoint();
+  // Behind the last sample.
+  void add_archive(const CodeArchive& archive);
   std::vector<std::string> finish() override;
 
  private:

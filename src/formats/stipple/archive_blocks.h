@@ -1,0 +1,15 @@
+// The blocks that `stipple archive` adds behind the samples.
+#pragma once
+
+#include "formats/stipple/blocks.h"
+#include "model/code_archive.h"
+
+namespace stipple {
+
+void write_archive(const CodeArchive& archive, BlockWriter& blocks);
+
+// Each throws FormatError.
+void read_archived_code(Columns columns, const Profile& profile, CodeArchive& archive);
+void read_archived_source(Columns columns, const Profile& profile, CodeArchive& archive);
+
+}  // namespace stipple
