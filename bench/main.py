@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import os
 import sys
 import tempfile
 from collections.abc import Callable
@@ -27,6 +28,7 @@ def main() -> int:
     if arguments.runs < 1 or not set(arguments.parts) <= set(PARTS):
         parser.error(f"the parts are {', '.join(PARTS)}, and there must be at least one run")
 
+    os.environ.pop("DEBUGINFOD_URLS", None)  # No tool may wait for a network.
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         bench = Bench(arguments.runs, scratch, {} if arguments.no_peers else available_peers(scratch))

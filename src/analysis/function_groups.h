@@ -1,4 +1,5 @@
-// Which functions a view shows as one. Each maps every function to the first of its group.
+// Which functions a view shows as one. Each maps every function to the first of its group, or the first that
+// is not inlined.
 #pragma once
 
 #include <vector>

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "binary/debuginfod.h"
 #include "cli/annotator.h"
 #include "cli/command.h"
 #include "cli/profile_input.h"

@@ -1,0 +1,65 @@
+"""How long a report with inlined frames takes, beside perf's."""
+
+import json
+import shutil
+from statistics import median
+
+from measure import STIPPLE, run
+from profilers import perf_record
+from results import Bench
+
+# perf's time grows with the number of distinct addresses, and this many samples keep it to about a minute.
+SECONDS = 1
+PROGRAM = """
+#include <algorithm>
+#include <ctime>
+#include <map>
+#include <regex>
+#include <string>
+#include <unordered_map>
+#include <utility>
+template <int N> struct Key { std::string text; auto operator<=>(const Key&) const = default; };
+template <int N> long shuffle(long seed) {
+  std::map<Key<N>, std::vector<std::pair<Key<N>, long>>> groups;
+  for (long i = 0; i < 200; ++i) {
+    const Key<N> key{std::to_string((seed = seed * 48271 % 2147483647) % 20)};
+    groups[key].emplace_back(key, seed);
+  }
+  for (auto& [key, rows] : groups) std::ranges::sort(rows);
+  static const std::regex pattern("(1|2)*[0-9]+");
+  return seed + std::regex_search(groups.begin()->first.text, pattern);
+}
+int main() {
+  long seed = 1;
+  while (std::clock() < SECONDS * CLOCKS_PER_SEC) {
+    [&]<int... N>(std::integer_sequence<int, N...>) { ((seed = shuffle<N>(seed)), ...); }(
+        std::make_integer_sequence<int, 12>());
+  }
+}
+"""
+
+
+def inlines(bench: Bench) -> None:
+    bench.heading("a report with inlined frames of a heavily templated -O2 -g program, from one perf.data")
+    if not shutil.which("perf"):
+        print("  skipped: it needs perf")
+        return
+    source, program, data, out = (bench.scratch / name for name in ("maps.cpp", "maps", "maps.data", "report"))
+    source.write_text(PROGRAM)
+    run(["g++", "-std=c++20", "-O2", "-g", f"-DSECONDS={SECONDS}", source, "-o", program])
+    run([*perf_record(data, "--all-user", "-F", 999, "--call-graph", "dwarf"), program])
+    ours = [run([STIPPLE, "report", "--top-down", "--json", data], out) for _ in range(bench.runs)]
+    report = json.loads(out.read_text())
+    bench.figure("samples", report["samples"], "")
+    bench.figure("inlined rows, stipple", sum("inlined" in row for row in report["events"][0]["rows"]), "", least=100)
+    wall = median(usage.wall for usage in ours)
+    bench.figure("time, stipple", wall, "s")
+    if "perf" not in bench.peers:
+        return
+    theirs = run(["perf", "--buildid-dir", bench.scratch / "build-ids", "report", "--stdio", "--inline", "-i", data], out)
+    bench.figure("inlined rows, perf", out.read_text(errors="replace").count("(inlined)"), "")
+    bench.figure("time, perf (one run)", theirs.wall, "s")
+    bench.figure("time, perf / stipple", theirs.wall / wall, "x", least=30)
+
+
+PARTS = {"inlines": inlines}
