@@ -23,11 +23,13 @@ class Agreement : public Inlines {
   Chains theirs(const std::string& path, const std::vector<uint64_t>& offsets) {
     const auto file = ElfFile::open(path);
     std::string addresses;
-    for (const uint64_t offset : offsets) addresses += fmt::format("{:#x}\n", file->to_link_address(FileOffset(offset))->value);
+    for (const uint64_t offset : offsets)
+      addresses += fmt::format("{:#x}\n", file->to_link_address(FileOffset(offset))->value);
     sandbox_.write("addresses", addresses);
-    const std::string output = sandbox_.output(fmt::format(
-        "llvm-symbolizer --no-demangle --output-style=JSON --obj={} <addresses | "
-        R"jq(jq -r '[.Symbol[] | "=\(.FunctionName)", "=\(.FileName)", .Line] | join("\t")')jq", path));
+    const std::string output = sandbox_.output(
+        fmt::format("llvm-symbolizer --no-demangle --output-style=JSON --obj={} <addresses | "
+                    R"jq(jq -r '[.Symbol[] | "=\(.FunctionName)", "=\(.FileName)", .Line] | join("\t")')jq",
+                    path));
     const auto rows = split(output, '\n');
     EXPECT_EQ(rows.size(), offsets.size());
     Chains chains;
@@ -70,7 +72,8 @@ class Agreement : public Inlines {
       if (found.at(offset) == chain) continue;
       differences.push_back(fmt::format("{:#x}: stipple\n{}llvm-symbolizer\n{}", offset, found.at(offset), chain));
     }
-    std::cout << fmt::format("{} of {} addresses differ; {} are in inlined code\n", differences.size(), expected.size(), inlined);
+    std::cout << fmt::format("{} of {} addresses differ; {} are in inlined code\n", differences.size(), expected.size(),
+                             inlined);
     EXPECT_GE(inlined, least_inlined);
     EXPECT_LE(differences.size() * 1000, expected.size()) << differences.front() << differences.back();
   }
@@ -78,8 +81,9 @@ class Agreement : public Inlines {
   // Samples every instruction of `app`, or an even share of them, and compares once `change` has moved its DWARF.
   void check(const std::string& build, const std::string& change = "true", const std::string& flags = "") {
     constexpr size_t kMost = 10000;
-    const std::string listing = sandbox_.output(
-        build + "\nobjdump -d -j .text --no-show-raw-insn app | grep -vE 'nop|int3|xchg +%ax' | grep -oP '^ +\\K[0-9a-f]+(?=:)'");
+    const std::string listing = sandbox_.output(build +
+                                                "\nobjdump -d -j .text --no-show-raw-insn app | grep -vE "
+                                                "'nop|int3|xchg +%ax' | grep -oP '^ +\\K[0-9a-f]+(?=:)'");
     const auto file = ElfFile::open(sandbox_.path("app"));
     ASSERT_NE(file, nullptr);
     const ElfSection& text = *file->section(".text");
@@ -93,8 +97,9 @@ class Agreement : public Inlines {
     std::vector<uint64_t> offsets;
     for (size_t i = 0; i < addresses.size(); i += addresses.size() / kMost + 1) {
       offsets.push_back(parse_number<uint64_t>(addresses[i], 16).value() - shift);
-      loaded.add({.stack = profile.intern(Stack{StackId::kEmpty, profile.intern(Frame{function, FileOffset(offsets.back())})}),
-                  .thread = profile.intern(Thread{1, 1, "app", "app"})});
+      loaded.add(
+          {.stack = profile.intern(Stack{StackId::kEmpty, profile.intern(Frame{function, FileOffset(offsets.back())})}),
+           .thread = profile.intern(Thread{1, 1, "app", "app"})});
     }
     loaded.write("stipple", sandbox_.path("profile.stipple"));
     const Chains expected = theirs(sandbox_.path("app"), offsets);
@@ -141,8 +146,12 @@ TEST_F(Agreement, GccSplitDwarf5) {
   const std::string compiler = "g++ -gdwarf-5 -Wl,--build-id=0x12345678";
   check(cpp(compiler), cpp(compiler + " -gsplit-dwarf"));
 }
-TEST_F(Agreement, ClangSplitDwarf4) { check(cpp("clang++ -gdwarf-4 -gsplit-dwarf"), kMoveAndPack, "--debug-dir store"); }
-TEST_F(Agreement, ClangSplitDwarf5) { check(cpp("clang++ -gdwarf-5 -gsplit-dwarf"), kMoveAndPack, "--debug-dir store"); }
+TEST_F(Agreement, ClangSplitDwarf4) {
+  check(cpp("clang++ -gdwarf-4 -gsplit-dwarf"), kMoveAndPack, "--debug-dir store");
+}
+TEST_F(Agreement, ClangSplitDwarf5) {
+  check(cpp("clang++ -gdwarf-5 -gsplit-dwarf"), kMoveAndPack, "--debug-dir store");
+}
 
 TEST_F(Agreement, Dwz) {
   check(cpp("g++ -g"),

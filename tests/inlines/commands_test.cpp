@@ -86,19 +86,22 @@ TEST_F(Inlines, DamagedDwarfCostsOnlyLines) {
 }
 
 TEST_F(Inlines, ADebugFileThatComesLaterNamesAStrippedProgram) {
-  record_spin("-g", "mkdir store; objcopy --only-keep-debug app store/app.debug; "
-                    "objcopy --strip-all --add-gnu-debuglink=store/app.debug app");
+  record_spin("-g",
+              "mkdir store; objcopy --only-keep-debug app store/app.debug; "
+              "objcopy --strip-all --add-gnu-debuglink=store/app.debug app");
   EXPECT_THAT(heaviest(), HasSubstr(";app+0x"));
   EXPECT_EQ(heaviest("--debug-dir store"), kWholeStack);
   EXPECT_EQ(heaviest("--debug-dir store --no-inline"), kPlainStack);
-  const std::string unnamed = " --json | jq '[.counters | to_entries[] | select(.key | test(\"unnamed\")).value] | add'";
+  const std::string unnamed =
+      " --json | jq '[.counters | to_entries[] | select(.key | test(\"unnamed\")).value] | add'";
   EXPECT_LT(std::stoi(sandbox_.output("stipple report --debug-dir store" + unnamed)) * 10,
             std::stoi(sandbox_.output("stipple report" + unnamed)));
 }
 
 TEST_F(Inlines, MiniDebugInfoNamesAStrippedProgram) {
-  record_spin("", "objcopy --only-keep-debug app mini; objcopy -S -K work -K main mini; xz mini; "
-                  "objcopy --strip-all --add-section .gnu_debugdata=mini.xz app");
+  record_spin("",
+              "objcopy --only-keep-debug app mini; objcopy -S -K work -K main mini; xz mini; "
+              "objcopy --strip-all --add-section .gnu_debugdata=mini.xz app");
   EXPECT_EQ(heaviest(), kPlainStack);
 }
 
@@ -126,11 +129,13 @@ TEST_F(Archive, GivesTheSameAnswersWithoutBinariesOrSource) {
 
 TEST_F(Archive, LeavesOutWhatTheUserSays) {
   record_spin();
-  sandbox_.output("stipple archive --no-source -o closed.stipple; stipple archive --min-percent 101 -o bare.stipple\n"
-                  "stipple export --to pprof -o cpu.pb; stipple archive cpu.pb; rm app spin.c");
+  sandbox_.output(
+      "stipple archive --no-source -o closed.stipple; stipple archive --min-percent 101 -o bare.stipple\n"
+      "stipple export --to pprof -o cpu.pb; stipple archive cpu.pb; rm app spin.c");
   EXPECT_THAT(sandbox_.output("stipple annotate work closed.stipple"),
               AllOf(HasSubstr("spin.c is not here"), HasSubstr("%r"), Not(HasSubstr("*sum"))));
-  EXPECT_THAT(sandbox_.output("stipple annotate work bare.stipple"), HasSubstr("The archive does not have this function"));
+  EXPECT_THAT(sandbox_.output("stipple annotate work bare.stipple"),
+              HasSubstr("The archive does not have this function"));
   EXPECT_EQ(heaviest("bare.stipple"), kWholeStack);
   EXPECT_THAT(sandbox_.output("stipple annotate work - <cpu.pb.stipple"), HasSubstr("*sum += i;"));
 }

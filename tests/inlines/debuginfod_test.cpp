@@ -27,7 +27,8 @@ class DeadServer {
   }
 
   std::string environment() const {
-    return fmt::format("no_proxy=127.0.0.1 DEBUGINFOD_CACHE_PATH=$PWD/cache DEBUGINFOD_URLS=http://127.0.0.1:{}", port_);
+    return fmt::format("no_proxy=127.0.0.1 DEBUGINFOD_CACHE_PATH=$PWD/cache DEBUGINFOD_URLS=http://127.0.0.1:{}",
+                       port_);
   }
   bool was_asked() const {
     pollfd waiting{socket_.get(), POLLIN, 0};
@@ -66,9 +67,9 @@ TEST_F(Debuginfod, ServesSampledModulesAndThenItsCacheDoes) {
     stipple export --to folded perf.data | {0}
     kill $server; wait $server || true
     stipple export --to folded | {0}
-    stipple annotate -a main | grep -o '<work>')", kHeaviest));
-  EXPECT_EQ(sandbox_.output("unshare -rn bash serve"),
-            fmt::format("{0}{1}{0}{0}<work>\n", kWholeStack, kPlainStack));
+    stipple annotate -a main | grep -o '<work>')",
+                                      kHeaviest));
+  EXPECT_EQ(sandbox_.output("unshare -rn bash serve"), fmt::format("{0}{1}{0}{0}<work>\n", kWholeStack, kPlainStack));
   EXPECT_THAT(sandbox_.read("log"), AllOf(HasSubstr("GET /buildid/"), Not(HasSubstr("/buildid/1d1e1d1e"))));
 }
 
@@ -83,8 +84,9 @@ TEST_F(Debuginfod, ThatNeverAnswersCostsOnlyTheTimeLimit) {
   EXPECT_THAT(heaviest("--debuginfod-timeout 1", limited), told);
   EXPECT_TRUE(server.was_asked());
   // The silence was not cached as a denial.
-  EXPECT_THAT(sandbox_.output(limited + " env TERM=xterm script -qec 'stipple report --debuginfod-timeout 2' /dev/null"),
-              AllOf(HasSubstr(" s left"), HasSubstr("within 2 s")));
+  EXPECT_THAT(
+      sandbox_.output(limited + " env TERM=xterm script -qec 'stipple report --debuginfod-timeout 2' /dev/null"),
+      AllOf(HasSubstr(" s left"), HasSubstr("within 2 s")));
 }
 
 TEST_F(Debuginfod, ThatRefusesIsReported) {

@@ -51,8 +51,8 @@ long count(const std::vector<long>& numbers) {
 }
 
 void Inlines::record_spin(const std::string& flags, const std::string& before_recording) {
-  sandbox_.output(fmt::format("gcc -O2 {} spin.c -o app\n{}\nstipple record --quiet --all-user -- ./app", flags,
-                              before_recording));
+  sandbox_.output(
+      fmt::format("gcc -O2 {} spin.c -o app\n{}\nstipple record --quiet --all-user -- ./app", flags, before_recording));
 }
 
 std::string Inlines::heaviest(const std::string& flags, const std::string& environment) {

@@ -40,7 +40,8 @@ std::string Sandbox::read(std::string_view name) const { return read_file(path(n
 
 Outcome Sandbox::run(std::string_view script) const {
   std::ofstream(root_ + "/script") << fmt::format(
-      "cd {0}/work; export SOURCE={1} PATH={2}:{2}/examples:$PATH XDG_CACHE_HOME={2}/test-cache; unset COLUMNS DEBUGINFOD_URLS\n{3}\n",
+      "cd {0}/work; export SOURCE={1} PATH={2}:{2}/examples:$PATH XDG_CACHE_HOME={2}/test-cache; unset COLUMNS "
+      "DEBUGINFOD_URLS\n{3}\n",
       shell_quoted(root_), shell_quoted(STIPPLE_SOURCE_DIR), shell_quoted(STIPPLE_BINARY_DIR), script);
   const int status =
       std::system(fmt::format("bash {0}/script </dev/null >{0}/out 2>{0}/err", shell_quoted(root_)).c_str());
