@@ -1,12 +1,10 @@
 #include "analysis/code_costs.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
-#include <tuple>
 #include <utility>
 
 #include "analysis/data_access.h"
+#include "analysis/function_groups.h"
 
 namespace stipple {
 namespace {
@@ -24,18 +22,6 @@ void for_each_hit(const Profile& profile, const StackCost& row, Visit visit) {
     callee = profile[frame].function;
     innermost.reset();
   }
-}
-
-// A function has a row for each source file of its frames. This gives, for each row, the first of the same code.
-std::vector<FunctionId> group_by_code(const Profile& profile) {
-  absl::flat_hash_map<std::tuple<ModuleId, uint64_t, std::string_view, bool>, FunctionId> firsts;
-  std::vector<FunctionId> groups;
-  groups.reserve(profile.functions().size());
-  for (const Function& row : profile.functions()) {
-    const auto own = static_cast<FunctionId>(groups.size());
-    groups.push_back(firsts.try_emplace({row.module, row.start.value, row.name, row.inlined}, own).first->second);
-  }
-  return groups;
 }
 
 void add_details(const Details& details, uint64_t samples, CodeCost& cost) {

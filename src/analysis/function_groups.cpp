@@ -33,4 +33,15 @@ std::vector<FunctionId> group(const Profile& profile, bool by_name) {
 std::vector<FunctionId> group_by_name(const Profile& profile) { return group(profile, true); }
 std::vector<FunctionId> group_by_module(const Profile& profile) { return group(profile, false); }
 
+std::vector<FunctionId> group_by_code(const Profile& profile) {
+  absl::flat_hash_map<std::tuple<ModuleId, uint64_t, std::string_view, bool>, FunctionId> firsts;
+  std::vector<FunctionId> groups;
+  groups.reserve(profile.functions().size());
+  for (const Function& row : profile.functions()) {
+    const auto own = static_cast<FunctionId>(groups.size());
+    groups.push_back(firsts.try_emplace({row.module, row.start.value, row.name, row.inlined}, own).first->second);
+  }
+  return groups;
+}
+
 }  // namespace stipple

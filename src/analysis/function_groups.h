@@ -10,6 +10,8 @@ namespace stipple {
 
 // The same name in modules with the same path: rows that a reader could not tell apart.
 std::vector<FunctionId> group_by_name(const Profile& profile);
+// The same code, which has a row for each source file of its frames.
+std::vector<FunctionId> group_by_code(const Profile& profile);
 // In modules with the same path.
 std::vector<FunctionId> group_by_module(const Profile& profile);
 

@@ -32,7 +32,10 @@ class ProfileInput {
   void declare_filters(Flags& flags);
   // Makes read() add lines and inlined frames.
   void add_inlines() { adds_inlines_ = true; }
-  // The same, unless the user says --no-inline, which also drops those that the file has. A sink that drops them by
+  // Makes read() drop those that the file has. A comparison needs this: the older binary is often gone, and frames that
+  // only one side has would look like a change.
+  void drop_inlines() { adds_inlines_ = no_inline_ = true; }
+  // Adds them unless the user says --no-inline, which also drops those that the file has. A sink that drops them by
   // itself spares a copy of the tables.
   void declare_inlines(Flags& flags, bool sink_drops_them = false);
 

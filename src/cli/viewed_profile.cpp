@@ -59,7 +59,7 @@ ViewedProfile::ViewedProfile(const ProfileInput& input, const ExportOptions& opt
                              std::optional<Annotator::Options> code)
     : input_(input), data_(input.profile(), options) {
   if (!code) return;
-  code->binaries = {input.options().sysroot, input.options().debug_directories};
+  code->code = input.code();
   annotator_.emplace(input.profile(), tally_, *code);
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/function_groups.h"
 #include "base/text.h"
 #include "ui/jump_arrows.h"
 
@@ -77,8 +78,9 @@ ByteWriter encode_listings(const Profile& profile, std::span<const AnnotatedFunc
                            std::span<const FrameId> frames) {
   std::map<FunctionId, std::vector<size_t>> frames_of;
   for (const AnnotatedFunction& function : functions) frames_of[function.function];
+  const std::vector<FunctionId> groups = group_by_code(profile);
   for (size_t i = 0; i < frames.size(); ++i) {
-    if (const auto found = frames_of.find(profile[frames[i]].function); found != frames_of.end()) {
+    if (const auto found = frames_of.find(groups[index_of(profile[frames[i]].function)]); found != frames_of.end()) {
       found->second.push_back(i);
     }
   }

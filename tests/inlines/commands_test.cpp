@@ -127,6 +127,17 @@ TEST_F(Archive, GivesTheSameAnswersWithoutBinariesOrSource) {
   EXPECT_EQ(sandbox_.output(answers), before);
 }
 
+TEST_F(Archive, GivesTheViewerItsCodeAndChangesNoComparison) {
+  record_spin();
+  sandbox_.output(
+      "cp profile.stipple plain.stipple; stipple view -o before.html; stipple archive; rm app spin.c\n"
+      "stipple view -o after.html; stipple export --to html -o exported.html");
+  EXPECT_TRUE(sandbox_.read("after.html") == sandbox_.read("before.html"));
+  EXPECT_TRUE(sandbox_.read("exported.html") == sandbox_.read("before.html"));
+  EXPECT_THAT(sandbox_.output("stipple diff --json plain.stipple profile.stipple"),
+              AllOf(HasSubstr("\"work\""), Not(HasSubstr("inner"))));
+}
+
 TEST_F(Archive, LeavesOutWhatTheUserSays) {
   record_spin();
   sandbox_.output(

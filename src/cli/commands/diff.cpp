@@ -66,6 +66,7 @@ Request parse(Arguments arguments, ProfileInput& input, const std::string& path)
   flags.count("-n,--limit", "ROWS", request.limit, fmt::format("At most so many rows (default: {})", kDefaultRows));
   flags.flag("--all", request.all, "Every function, changed or not");
   flags.flag("--json", request.json, "Print JSON, with every function");
+  input.drop_inlines();
   input.declare_file(flags, path);
   input.declare_filters(flags);
   flags.parse(repeat_sides(arguments));

@@ -14,7 +14,6 @@ struct Request {
   std::string file;
   std::string new_file;
   std::string output;
-  bool no_inline = false;
   bool no_code = false;
   Annotator::Options code;
 };
@@ -30,7 +29,7 @@ Request parse(Arguments arguments, ProfileInput& input, const std::string& path)
                    fmt::format("The profile, or - for standard input (default: {})", kDefaultProfile));
   flags.positional("NEW", request.new_file, "A later profile, to compare with FILE");
   flags.text("-o,--output", "FILE", request.output, "Write the page there, and open no browser");
-  flags.flag("--no-inline", request.no_inline, "Leave out inlined frames");
+  input.declare_inlines(flags);
   flags.flag("--no-code", request.no_code, "Leave out source and assembly");
   flags.each("--source-dir", "DIR", request.code.source_directories, "Where source files have moved to");
   flags.option("-M,--syntax", "att|intel", syntax, "The syntax of x86 (default: att)");
@@ -51,8 +50,9 @@ std::vector<ByteWriter> encode(Arguments arguments, const Request& request) {
   for (const std::string& file : files) {
     ProfileInput& input = inputs.emplace_back();
     parse(arguments, input, file);
+    if (comparing) input.drop_inlines();
     const bool with_code = !request.no_code && &file == &files.back();
-    input.read(&viewed.emplace_back(input, ExportOptions{.inlined_frames = !request.no_inline},
+    input.read(&viewed.emplace_back(input, ExportOptions{.inlined_frames = input.wants_inlines()},
                                     with_code ? std::optional(request.code) : std::nullopt));
     profiles.push_back(&input.profile());
     if (input.matched() != 0) continue;
