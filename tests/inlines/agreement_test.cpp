@@ -15,6 +15,8 @@ namespace {
 using Chains = std::map<uint64_t, std::string>;  // By offset.
 
 std::string link_text(std::string_view inlined, std::string_view file, uint32_t line) {
+  // llvm-symbolizer 14 repeats the directory of a unit that was compiled in a relative one, as Debian's C library was.
+  if (!file.starts_with('/')) file = file_name(file);
   return fmt::format("{} at {}:{}\n", inlined, line == 0 ? "" : file, line);
 }
 
@@ -110,6 +112,15 @@ class Agreement : public Inlines {
     }
   }
 
+  // llvm-symbolizer 14 misses inlined calls in split DWARF, so it gets the same code with its DWARF in one piece.
+  void check_split(std::string compiler, bool packs) {
+    compiler += " -w -Wl,--build-id=0x12345678";
+    check(cpp(compiler),
+          "mkdir store; " + cpp(compiler + " -gsplit-dwarf") + "\nmv *.dwo store" +
+              (packs ? "\nllvm-dwp store/*.dwo -o app.dwp; rm store/*" : ""),
+          "--debug-dir store");
+  }
+
   static std::string cpp(const std::string& compiler) {
     return fmt::format("{0} -O2 -c sort.cpp count.cpp; {0} -O2 sort.o count.o -o app", compiler);
   }
@@ -138,20 +149,10 @@ TEST_F(Agreement, ClangDwarf4) { check(cpp("clang++ -gdwarf-4")); }
 TEST_F(Agreement, ClangDwarf5) { check(cpp("clang++ -gdwarf-5 -ffunction-sections")); }
 TEST_F(Agreement, Rustc) { check("rustc -O -g sort.rs -o app"); }
 
-constexpr const char* kMoveAndPack = "mkdir store\nmv *.dwo store\nllvm-dwp store/*.dwo -o app.dwp; rm store/*";
-
-TEST_F(Agreement, GccSplitDwarf4) { check(cpp("g++ -gdwarf-4 -gsplit-dwarf"), kMoveAndPack, "--debug-dir store"); }
-// llvm-symbolizer 14 misreads these, so it gets the same code with its DWARF in one piece.
-TEST_F(Agreement, GccSplitDwarf5) {
-  const std::string compiler = "g++ -gdwarf-5 -Wl,--build-id=0x12345678";
-  check(cpp(compiler), cpp(compiler + " -gsplit-dwarf"));
-}
-TEST_F(Agreement, ClangSplitDwarf4) {
-  check(cpp("clang++ -gdwarf-4 -gsplit-dwarf"), kMoveAndPack, "--debug-dir store");
-}
-TEST_F(Agreement, ClangSplitDwarf5) {
-  check(cpp("clang++ -gdwarf-5 -gsplit-dwarf"), kMoveAndPack, "--debug-dir store");
-}
+TEST_F(Agreement, GccSplitDwarf4) { check_split("g++ -gdwarf-4", true); }
+TEST_F(Agreement, GccSplitDwarf5) { check_split("g++ -gdwarf-5", false); }
+TEST_F(Agreement, ClangSplitDwarf4) { check_split("clang++ -gdwarf-4", true); }
+TEST_F(Agreement, ClangSplitDwarf5) { check_split("clang++ -gdwarf-5", true); }
 
 TEST_F(Agreement, Dwz) {
   check(cpp("g++ -g"),

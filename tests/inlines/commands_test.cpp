@@ -119,7 +119,7 @@ TEST_F(Archive, GivesTheSameAnswersWithoutBinariesOrSource) {
       "exec 2>&1; stipple report --top-down; stipple report --no-inline; stipple export --to perf-script\n"
       "stipple annotate work; stipple annotate -M intel main; stipple annotate --json inner";
   const std::string before = sandbox_.output(answers);
-  EXPECT_THAT(before, AllOf(HasSubstr("*sum += i;"), HasSubstr("<work>"), HasSubstr("%rsp"), HasSubstr(" rsp")));
+  EXPECT_THAT(before, AllOf(HasSubstr("*sum += i;"), HasSubstr("<work>"), HasSubstr("%rdi"), HasSubstr(" rsp")));
   EXPECT_THAT(sandbox_.run("stipple archive").err, HasSubstr("Wrote profile.stipple: "));
   sandbox_.output("rm app spin.c profile.stipple.old");
   EXPECT_EQ(sandbox_.output(answers), before);

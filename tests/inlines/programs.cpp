@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/text.h"
+
 namespace stipple::test {
 
 Inlines::Inlines() {
@@ -59,7 +61,12 @@ std::string Inlines::heaviest(const std::string& flags, const std::string& envir
   const Outcome outcome = sandbox_.run(
       fmt::format("set -o pipefail; {} stipple export --to folded {} | {}", environment, flags, kHeaviest));
   EXPECT_EQ(outcome.status, 0) << outcome;
-  return outcome.err + outcome.out;
+  std::string said;
+  for (const std::string_view line : split(outcome.err, '\n')) {
+    const bool is_routine = line.starts_with("stipple: Sampled with") || line.starts_with("stipple: This format");
+    if (!is_routine) said += fmt::format("{}\n", line);
+  }
+  return said + outcome.out;
 }
 
 }  // namespace stipple::test
