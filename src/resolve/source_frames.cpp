@@ -132,7 +132,11 @@ struct SourceFrames::State {
 
   // The ends of a branch become the frames that hold the code.
   Bytes copy_payload(Bytes given) {
-    details.decode(given);
+    try {
+      details.decode(given);
+    } catch (const FormatError&) {
+      return given;  // That costs no stack, and a sink that needs the details says what is wrong with them.
+    }
     if (details.branch_frames.empty()) return given;
     for (FrameId& frame : details.branch_frames) {
       if (index_of(frame) >= source.frames().size()) throw FormatError("a branch ends in a frame that is not there");
