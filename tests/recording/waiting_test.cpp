@@ -246,6 +246,7 @@ TEST_F(Waits, ReportsAndExportsSwitchBetweenTheKindsOfTime) {
 
 TEST_F(Waits, WhatCannotBeDoneIsRefused) {
   EXPECT_THAT(sandbox.run("stipple record --wall -C 0 --dry-run").err, HasSubstr("--wall follows threads"));
+  EXPECT_EQ(sandbox.run("stipple record --wall --whole-stacks -- true").status, 2);
   record("stipple record -- shares 0.1");
   for (const char* flag : {"--wall", "--waiting"}) {
     EXPECT_THAT(sandbox.run(fmt::format("stipple report {}", flag)).err, HasSubstr("has no waiting time"));

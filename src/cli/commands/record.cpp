@@ -95,6 +95,7 @@ int run_record(Arguments arguments) {
   declare_sampling(flags, options);
   flags.flag("--wall", options.wall, "Add the time that threads spend blocked or waiting for a CPU");
   flags.flag("--whole-stacks", options.whole_stacks, "Stop threads briefly to get stacks beyond 64 KiB");
+  flags.exclude("--wall", "--whole-stacks");
   declare_details(flags, options.sampling);
   declare_target(flags, options.target);
   flags.parse(arguments);
