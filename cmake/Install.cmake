@@ -25,7 +25,7 @@ endif()
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
 install(DIRECTORY examples/probes examples/workloads DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples COMPONENT program)
-install(FILES packaging/stipple-agent.service DESTINATION lib/systemd/system COMPONENT program OPTIONAL)
+install(FILES packaging/stipple-agent.service DESTINATION lib/systemd/system COMPONENT program)
 
 # The library.
 stipple_layer(library USES record formats ui)
@@ -101,7 +101,7 @@ set(CPACK_DEBIAN_PROGRAM_DESCRIPTION "Shows where a program or a machine spends 
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_SHLIBDEPS ON)
 # These are loaded on first use.
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_RECOMMENDS
-    "libcapstone4, libdebuginfod1, liblzma5, libmd0, libncursesw6, libpfm4, libzydis4.0, fuse3")
+    "libcapstone4, libdebuginfod1, liblzma5, libmd0, libmicrohttpd12, libncursesw6, libpfm4, libzydis4.0, fuse3")
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libstipple-dev)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "A C++ library that reads profiles and records the calling process.")

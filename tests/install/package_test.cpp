@@ -48,7 +48,8 @@ TEST_F(Installed, ThePackageProfilesOutsideTheCheckout) {
               AllOf(HasSubstr("/libstipple.a"), HasSubstr("/stipple-config.cmake"), HasSubstr("/stipple/stipple.h")));
   sandbox.output(R"sh(cd root/usr/share
     test -s man/man1/stipple.1* -a -s bash-completion/completions/stipple -a -s zsh/vendor-completions/_stipple \
-      -a -s fish/vendor_completions.d/stipple.fish -a -s doc/stipple/docs/installing.md)sh");
+      -a -s fish/vendor_completions.d/stipple.fish -a -s doc/stipple/docs/installing.md \
+      -a -s ../lib/systemd/system/stipple-agent.service)sh");
 
   const std::string report = sandbox.output(R"sh(
     gcc -O2 root/usr/share/doc/stipple/examples/workloads/shares.c -o shares
