@@ -33,6 +33,15 @@ def alarm_rate(bench: Bench, profiles: list[Path], side: int, flags: list[str]) 
     return 100 * alarms / COMPARISONS
 
 
+def spread_of(bench: Bench, profiles: list[Path]) -> float:
+    out = bench.scratch / "info.json"
+    times: list[int] = []
+    for profile in profiles:
+        run([STIPPLE, "info", "--json", profile], out)
+        times.append(json.loads(out.read_text())["events"][0]["period"])
+    return max(times) / min(times)
+
+
 def diff(bench: Bench) -> None:
     bench.heading(f"false alarms in {COMPARISONS} comparisons, drawn from {RUNS} runs of each unchanged job")
     source, program = bench.scratch / "match.cpp", bench.scratch / "match"
@@ -48,6 +57,7 @@ def diff(bench: Bench) -> None:
         run(job)  # Warms the caches.
         for profile in profiles:
             run([STIPPLE, "record", "-o", profile, "--", *job])
+        bench.figure(f"{name}, slowest run / fastest", spread_of(bench, profiles), "x")
         for side, label in (1, "one run a side"), (3, "three runs a side"):
             for measure, flags in MEASURES.items():
                 bench.figure(f"{name}, {label}, by {measure}", alarm_rate(bench, profiles, side, flags), "%")

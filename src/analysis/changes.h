@@ -39,8 +39,9 @@ struct RunWeights {
 
 struct ChangeOptions {
   bool shares = false;  // Compare shares, and not amounts.
-  // With one run a side: by how much the machine may have been slower in one than in the other.
-  double drift = 0.2;
+  // With one run a side: by how much the machine may have been slower in one than in the other. A busy virtual
+  // machine often differs by more than a fifth.
+  double drift = 0.5;
   bool sampled = true;  // False if every occurrence was recorded.
 };
 

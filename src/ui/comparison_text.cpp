@@ -138,11 +138,10 @@ void print_verdicts(const ComparisonPage& page, Output& output, size_t width) {
         lines +=
             wrap(fmt::format("  {:9}", finding.topic), fmt::format("{}: {}", printable(path), finding.summary), width);
       }
-      for (const std::string& note : verdict.notes) {
-        if (notes.insert(note).second) lines += wrap("  note     ", printable(note), width);
-      }
+      notes.insert(verdict.notes.begin(), verdict.notes.end());
     }
   }
+  for (const std::string& note : notes) lines += wrap("  note     ", printable(note), width);
   output.print("Verdict: {}{}\n{}", grade_name(worst), worst == Grade::kGood ? "" : "; 'stipple info' says why", lines);
 }
 

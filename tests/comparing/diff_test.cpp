@@ -35,7 +35,7 @@ TEST_F(Diff, ShowsWhatChangedAndItsCallers) {
   write_run("new", 1500, 3020, 5980);
   EXPECT_EQ(
       box.output("stipple diff old new"),
-      R"(cpu-clock, from 10,000 and 10,500 samples: 10,000 ms to 10,500 ms (+5.0%), within the 20% allowed for noise.
+      R"(cpu-clock, from 10,000 and 10,500 samples: 10,000 ms to 10,500 ms (+5.0%), within the 50% allowed for noise.
 2 of 5 functions changed beyond the noise, at 95% confidence for all together.
 
 Old self       New   Change              Interval        Module  Function

@@ -106,13 +106,14 @@ std::string regression_in(const Comparison& comparison, double percent, bool sha
   for (const EventComparison& compared : comparison.events) {
     if (!compared.has_regression(percent)) continue;
     std::pair<std::string_view, const Change*> worst{"the whole", &compared.whole};
-    // Self comes last and wins, since it names the culprit and not its callers.
-    for (const auto which : {&FunctionChange::total, &FunctionChange::self}) {
-      double largest = 0;
-      for (const FunctionChange& row : compared.functions) {
-        if (!compared.regressed(row.*which, percent) || (row.*which).size() <= largest) continue;
-        largest = (row.*which).size();
-        worst = {row.function.name, &(row.*which)};
+    double largest = 0;
+    for (const FunctionChange& row : compared.functions) {
+      for (const Change* change : {&row.self, &row.total}) {
+        // Self counts double, since it names the culprit and not its callers.
+        const double blame = change->size() * (change == &row.self ? 2 : 1);
+        if (!compared.regressed(*change, percent) || blame <= largest) continue;
+        largest = blame;
+        worst = {row.function.name, change};
       }
     }
     return fmt::format("regression: {} grew by {:.1f}{} {}, and --fail-above is {}", worst.first,
