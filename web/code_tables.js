@@ -42,10 +42,13 @@ export function sourceTable({ files }, costs, whole) {
   const weight = (file) =>
     files[file - 1].lines.reduce((sum, { number }) => sum + (costs.get(`${file}.${number}`)?.total ?? 0), 0);
   for (const file of files.map((_, i) => i + 1).sort((a, b) => weight(b) - weight(a))) {
-    const { path, lines } = files[file - 1];
+    const { path, lines: all } = files[file - 1];
+    const missing = all.every(({ text }) => !text);
+    const lines = missing ? all.filter(({ number }) => costs.has(`${file}.${number}`)) : all;
+    if (lines.length === 0) continue;
     body.append(across("file", path));
     lines.forEach(({ number, text }, i) => {
-      if (i > 0 && number > lines[i - 1].number + 1) body.append(across("gap", ""));
+      if (!missing && i > 0 && number > lines[i - 1].number + 1) body.append(across("gap", ""));
       const line = `${file}.${number}`;
       body.append(row(costs.get(line), line, make("td", "place", String(number)), make("td", "text", text)));
     });

@@ -76,7 +76,7 @@ export function paint(canvas, tree, rows, { width, height, top, zoomDepth, marke
     context.fillRect(left, y, span > 2 ? span - 1 : span, ROW - 1);
     if (box.node.waits > 0) {
       context.fillStyle = waiting;
-      context.fillRect(left, y + ROW - 4, (Math.max(1, span - 1) * box.node.waits) / box.node.now, 3);
+      context.fillRect(left, y, (Math.max(1, span - 1) * box.node.waits) / box.node.now, 2);
     }
     if (box.rest) {
       // A gap there would read as time spent in the function itself.

@@ -50,7 +50,7 @@ export function describeChange(selection, pair) {
 /** Says all that there is to say of a weight. @param {Selection} selection @param {Pair} pair */
 export function describeBoth(selection, pair) {
   if (!selection.model.old) return describe(selection, pair);
-  const noise = changeOf(selection, pair) !== 0 && withinNoise(selection, pair) ? " (within noise)" : "";
+  const noise = withinNoise(selection, pair) ? " (within noise)" : "";
   const both = `${describe(selection, pair, "before")} → ${describe(selection, pair)}`;
-  return `${both}, ${describeChange(selection, pair)}${noise}`;
+  return changeOf(selection, pair) === 0 ? both : `${both}, ${describeChange(selection, pair)}${noise}`;
 }

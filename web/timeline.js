@@ -53,16 +53,24 @@ function makeTracks({ profile }, event) {
   }
   const whole = weights.reduce((sum, weight) => sum + weight) || 1;
   const busiest = [...weights.keys()].filter((thread) => seen[thread]).sort((a, b) => weights[b] - weights[a]);
-  const groups = busiest.slice(0, MOST_TRACKS).map((thread) => [thread]);
-  if (busiest.length > MOST_TRACKS) groups.push(busiest.slice(MOST_TRACKS));
-  return groups.map((threads) => {
+  // A thread that changed its name has several rows, and goes by the name of the busiest.
+  /** @type {Map<string, number[]>} */
+  const rowsOf = new Map();
+  for (const thread of busiest) {
+    const { pid, tid } = profile.threads[thread];
+    const key = tid > 0 ? `${pid}.${tid}` : String(thread);
+    rowsOf.set(key, [...(rowsOf.get(key) ?? []), thread]);
+  }
+  const groups = [...rowsOf.values()];
+  if (groups.length > MOST_TRACKS) groups.push(groups.splice(MOST_TRACKS).flat());
+  return groups.map((threads, place) => {
     const { name, process, pid, tid } = profile.threads[threads[0]];
     const weight = threads.reduce((sum, thread) => sum + weights[thread], 0);
-    const alone = threads.length === 1;
+    const alone = place < MOST_TRACKS;
     const button = make(
       "button",
       "",
-      make("span", "", alone ? name || "thread" : countOf(threads.length, "other thread")),
+      make("span", "", alone ? name || "thread" : countOf(rowsOf.size - MOST_TRACKS, "other thread")),
       make("span", "faint", alone && tid >= 0 ? ` ${tid} ` : " "),
       make("span", "faint", percent(weight / whole)),
     );

@@ -93,6 +93,7 @@ TEST_F(Page, FlameGraphFollowsPointerKeysAndUrl) {
 
 TEST_F(Page, TableFollowsTheTimeline) {
   LoadedProfile made = server();
+  made.samples[0].thread = made.profile.intern(Thread{100, 100, "sh", "sh"});
   made.profile.quality[Counter::kLostRingFull] = 10;
   made.profile.quality.note("A remark.");
   made.write("html", box.path("page.html"));
