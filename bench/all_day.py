@@ -87,7 +87,8 @@ def memory(bench: Bench) -> None:
 
 
 def budget(bench: Bench) -> None:
-    for name, flags in ("no budget", []), ("--budget 1", ["--budget", "1"]):
+    for flags in list[str](), ["--budget", "1"]:
+        name = " ".join(flags) or "no budget"
         bench.heading(f"the agent at 5,000 Hz on 30 s of deep 100, with --rotate 5s and {name}")
         run = profile(bench, f"{BUILD}/examples/deep 100 30", "-F", "5000", "--rotate", "5s", *flags)
         bench.figure("own CPU, whole run", run.own_share(), "%")

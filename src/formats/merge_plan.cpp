@@ -66,11 +66,12 @@ Part read_start(const ProfileFile& file, const ReadOptions& options) {
 void keep_those_in(const DateRange& range, std::vector<Part>& parts) {
   std::map<std::string_view, uint64_t> next_start;
   std::vector<Part> kept;
-  for (auto part = parts.rbegin(); part != parts.rend(); ++part) {
-    const std::string_view series = part->origin.fact(kSeriesFact);
-    const uint64_t start = part->origin.start_date;
+  std::ranges::reverse(parts);
+  for (const Part& part : parts) {
+    const std::string_view series = part.origin.fact(kSeriesFact);
+    const uint64_t start = part.origin.start_date;
     uint64_t& next = next_start.try_emplace(series, UINT64_MAX).first->second;
-    if (start < range.until && next > range.since) kept.push_back(*part);
+    if (start < range.until && next > range.since) kept.push_back(part);
     if (!series.empty()) next = start;
   }
   parts.assign(kept.rbegin(), kept.rend());

@@ -25,8 +25,8 @@ using Resolved = std::unique_ptr<addrinfo, void (*)(addrinfo*)>;
 Resolved resolve(const ListenAddress& address) {
   const addrinfo hints{.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
-  getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &hints, &found);
-  return {found, freeaddrinfo};
+  const int failure = getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &hints, &found);
+  return {failure == 0 ? found : nullptr, freeaddrinfo};
 }
 
 std::string spell(const ListenAddress& address) {

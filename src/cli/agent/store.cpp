@@ -49,14 +49,15 @@ void Store::prune(const std::string& open_file) const {
   // A file is only seen to be full after it has passed its limit.
   uint64_t used = 2 * retention_.largest_file();
   const uint64_t present = now(CLOCK_REALTIME);
-  const std::vector<std::string> paths = files();
-  for (auto path = paths.rbegin(); path != paths.rend(); ++path) {
+  std::vector<std::string> paths = files();
+  std::ranges::reverse(paths);
+  for (const std::string& path : paths) {
     struct stat status {};
-    if (*path == open_file || lstat(path->c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
+    if (path == open_file || lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
     used += status.st_size;
     const uint64_t written = status.st_mtim.tv_sec * kSecond + status.st_mtim.tv_nsec;
     if (used <= retention_.bytes && written + retention_.age >= present) continue;
-    if (unlink(path->c_str()) != 0 && errno != ENOENT) throw Error("cannot delete {}: {}", *path, describe_errno());
+    if (unlink(path.c_str()) != 0 && errno != ENOENT) throw Error("cannot delete {}: {}", path, describe_errno());
   }
 }
 
