@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "capture/command.h"
+#include "capture/procfs.h"
 
 namespace stipple {
 namespace {
@@ -44,6 +45,7 @@ int try_on_child() {
 }  // namespace
 
 std::string ThreadStopper::refusal() {
+  if (!is_proc_ours()) return "/proc is missing or is another PID namespace's; mount this one's";
   if (!read_file("/proc/thread-self/schedstat") || !read_file("/proc/thread-self/children")) {
     return "/proc does not show the times and children of threads; that needs CONFIG_SCHED_INFO and "
            "CONFIG_PROC_CHILDREN";

@@ -67,7 +67,8 @@ void StopSampler::request_stop(JobThreads::Thread& thread) {
 
 void StopSampler::read(StoppedThread& stopped) {
   JobThreads::Thread* thread = job_.find(stopped.tid());
-  const auto times = thread != nullptr ? thread->watch.times() : std::nullopt;
+  if (thread == nullptr) return;
+  const auto times = thread->watch.times();
   if (!times) return;
   Sampled& sampled = sampled_[thread->tid];
   thread->times = sampled.at_stop = *times;

@@ -187,7 +187,7 @@ void WholeStacks::report(Quality& quality) const {
     note += fmt::format("; for {} more, no stop found the thread deep in time", with_commas(left_cut_));
   }
   if (quality[Counter::kCutWindow] > left_cut_) {
-    note += "; waits, other events and the first samples on a coroutine's stack or in a large frame stay cut";
+    note += "; other events and the first samples on a coroutine's stack or in a large frame stay cut";
   }
   quality.note(note + ".");
 }

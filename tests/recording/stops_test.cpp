@@ -334,6 +334,13 @@ TEST_F(LockedDown, GivesNoTimeToSleep) {
   EXPECT_GT(percent_of_time(record(without_events() + "./app"), has("main;work")), 90);
 }
 
+TEST_F(LockedDown, TrustsNoOtherNamespacesProc) {
+  if (sandbox.run("unshare --pid --fork true").status != 0) GTEST_SKIP() << "cannot make a PID namespace";
+  EXPECT_THAT(sandbox.run("unshare --pid --fork locked stipple record true").err, HasSubstr("another PID namespace"));
+  const LoadedProfile profile = record("unshare --pid --fork --mount-proc locked stipple record shares 0.3");
+  EXPECT_TRUE(always_under(profile, "main", "half"));
+}
+
 TEST_F(LockedDown, SaysWhatItCannotDo) {
   EXPECT_THAT(sandbox.output("locked stipple doctor"),
               AllOf(HasSubstr("yes  your own programs"), HasSubstr("no   perf events"), HasSubstr("PERFMON")));
