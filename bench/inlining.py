@@ -8,8 +8,8 @@ from measure import STIPPLE, run
 from profilers import perf_record
 from results import Bench
 
-# perf's time grows with the number of distinct addresses, and this many samples keep it to about a minute.
-SECONDS = 1
+# perf's time grows with the size of the program and the number of distinct addresses. This keeps it within a minute.
+INSTANCES, SECONDS, RATE = 32, 2, 9999
 PROGRAM = """
 #include <algorithm>
 #include <ctime>
@@ -33,7 +33,7 @@ int main() {
   long seed = 1;
   while (std::clock() < SECONDS * CLOCKS_PER_SEC) {
     [&]<int... N>(std::integer_sequence<int, N...>) { ((seed = shuffle<N>(seed)), ...); }(
-        std::make_integer_sequence<int, 12>());
+        std::make_integer_sequence<int, INSTANCES>());
   }
 }
 """
@@ -46,8 +46,9 @@ def inlines(bench: Bench) -> None:
         return
     source, program, data, out = (bench.scratch / name for name in ("maps.cpp", "maps", "maps.data", "report"))
     source.write_text(PROGRAM)
-    run(["g++", "-std=c++20", "-O2", "-g", f"-DSECONDS={SECONDS}", source, "-o", program])
-    run([*perf_record(data, "--all-user", "-F", 999, "--call-graph", "dwarf"), program])
+    run(["g++", "-std=c++20", "-O2", "-g", f"-DINSTANCES={INSTANCES}", f"-DSECONDS={SECONDS}", source,
+         "-o", program])
+    run([*perf_record(data, "--all-user", "-F", RATE, "--call-graph", "dwarf"), program])
     ours = [run([STIPPLE, "report", "--top-down", "--json", data], out) for _ in range(bench.runs)]
     report = json.loads(out.read_text())
     bench.figure("samples", report["samples"], "")
@@ -56,7 +57,8 @@ def inlines(bench: Bench) -> None:
     bench.figure("time, stipple", wall, "s")
     if "perf" not in bench.peers:
         return
-    theirs = run(["perf", "--buildid-dir", bench.scratch / "build-ids", "report", "--stdio", "--inline", "-i", data], out)
+    ids = bench.scratch / "build-ids"
+    theirs = run(["perf", "--buildid-dir", ids, "report", "--stdio", "--inline", "-i", data], out)
     bench.figure("inlined rows, perf", out.read_text(errors="replace").count("(inlined)"), "")
     bench.figure("time, perf (one run)", theirs.wall, "s")
     bench.figure("time, perf / stipple", theirs.wall / wall, "x", least=30)

@@ -30,8 +30,7 @@ void browse(ProfileInput& input, View first, const std::vector<std::string>& sou
 
   Screen screen;
   Explorer explorer(screen, profile, std::move(first),
-                    {.binaries = {input.options().sysroot, input.options().debug_directories},
-                     .source_directories = source_directories});
+                    {.code = input.code(), .source_directories = source_directories});
   explorer.show(std::move(snapshot),
                 fmt::format("{} file{}", input.format(), input.matched() < samples ? ", filtered" : ""));
   while (!explorer.has_quit()) {
