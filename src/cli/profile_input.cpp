@@ -129,7 +129,7 @@ void ProfileInput::read(SampleSink* sink) {
   const bool has_more_names =
       options_.servers != nullptr || !options_.sysroot.empty() || !options_.debug_directories.empty();
   std::optional<SourceFrames> frames;
-  if (adds_inlines_ && !(no_inline_ && sink_drops_inlines_ && !has_more_names)) {
+  if (adds_inlines_ && (!no_inline_ || !sink_drops_inlines_ || has_more_names)) {
     const auto progress = [this](std::string_view text) { show_progress(text); };
     frames.emplace(as_read_, code, SourceFrames::Options{!no_inline_, has_more_names, progress}, profile_, totals_);
   }

@@ -55,7 +55,8 @@ SourceLine ProfileCode::line_of(const Profile& profile, FrameId id) {
   const Function& function = profile[frame.function];
   if (frame.line != 0 && !function.source.empty()) return {function.source, frame.line};
   ModuleCode* code = frame.offset.value != 0 ? of(profile, function.module) : nullptr;
-  const auto address = code != nullptr ? code->locate(function, frame.offset) : std::nullopt;
+  if (code == nullptr) return {};
+  const auto address = code->locate(function, frame.offset);
   const DebugInfo::Line line = address ? code->debug_info().line_at(*address) : DebugInfo::Line();
   return line.number != 0 ? SourceLine{std::string(line.file), line.number} : SourceLine();
 }

@@ -94,8 +94,9 @@ struct SourceFrames::State {
     chain.first = static_cast<uint32_t>(links.size());
     chain.size = static_cast<uint32_t>(places.size() + 1);
     links.push_back(copy.intern(frame));
-    for (auto place = places.rbegin(); place != places.rend(); ++place) {
-      links.push_back(copy.intern(Frame{inlined_function(function.module, *place), frame.offset, place->line.number}));
+    for (; !places.empty(); places.pop_back()) {
+      const DebugInfo::Place& place = places.back();
+      links.push_back(copy.intern(Frame{inlined_function(function.module, place), frame.offset, place.line.number}));
     }
     return chain;
   }
