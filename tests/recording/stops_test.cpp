@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "capture/perf_event.h"
 #include "capture/stack_area.h"
 
 namespace stipple::test {
@@ -230,7 +231,9 @@ TEST_P(EitherStop, TellsOfAThreadThatMayNotBeStopped) {
 class WholeStacks : public Stopping {
  protected:
   void SetUp() override {
-    Recording::SetUp();
+    if (const KernelSupport support = KernelSupport::probe(); support.refusal != 0) {
+      GTEST_SKIP() << support.explain_refusal();
+    }
     Stopping::SetUp();
   }
 };
