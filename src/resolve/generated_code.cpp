@@ -9,6 +9,8 @@ namespace stipple {
 namespace {
 
 constexpr const char* kJit = "[jit]";
+constexpr uint64_t kShortPrologue = 32;
+constexpr Rule kNoFrame{8, -8, 0, Rule::Kind::kFromStackPointer, true};
 
 x86::CodeView view_of(RuntimeAddress start, Bytes code) {
   return {[=](LinkAddress from) {
@@ -84,8 +86,9 @@ Rule GeneratedCode::rule_in(const JitFunction& function, RuntimeAddress address,
   if (function.name == Hotspot::kInterpreter) return {.kind = Rule::Kind::kInterpreted};
 
   const x86::CodeView code = view_of(function.start, function.instructions);
+  const LinkAddress start(function.start.value);
   const LinkAddress next(address.value + in_call);
-  const bool lacks_frame_pointer = x86::lacks_frame_pointer(code, LinkAddress(function.start.value));
+  const bool lacks_frame_pointer = x86::lacks_frame_pointer(code, start);
   if (function.frame_size != 0) {
     framed = {function.frame_size, -8, -16, Rule::Kind::kFromStackPointer, true};
     // Stubs, whose names have no class in them, do as they like.
@@ -93,6 +96,10 @@ Rule GeneratedCode::rule_in(const JitFunction& function, RuntimeAddress address,
   } else if (lacks_frame_pointer && function.confirmed == 0) {
     // A blob of the JVM's without a frame size is left out: it holds many stubs, and its start tells of only one.
     return x86::search_return(code, next, in_call).value_or(Rule());
+  } else if (in_call && address - function.start < kShortPrologue &&
+             x86::search_from_start(code, start, next) == kNoFrame) {
+    // V8's baseline code begins by calling a builtin, which builds its frame for it.
+    return {.kind = Rule::Kind::kMayBeFrameless};
   }
   return in_call ? framed : x86::search_frame(code, next, framed);
 }

@@ -12,6 +12,7 @@ namespace {
 using Kind = Instruction::Kind;
 
 constexpr size_t kInstructionLimit = 512;
+constexpr size_t kLongestFunction = 4096;  // In instructions.
 constexpr int kPrologueLimit = 16;
 constexpr int64_t kLargestFrame = 1 << 20;
 
@@ -51,6 +52,9 @@ struct Path {
   void pop(int number) {
     const Value slot = stack_pointer;
     stack_pointer = slot.plus(8);
+    load(number, slot);
+  }
+  void load(int number, Value slot) {
     if (!slot.is_address()) return set(number, {});
     set(number, slot == pushed_at ? pushed : Value{slot.base, slot.offset, true});
   }
@@ -75,6 +79,9 @@ struct Path {
         if (frame_pointer != Value{kFramePointer} || pushed_at != Value{}) break;
         pushed_at = stack_pointer.plus(instruction.number);
         pushed = frame_pointer;
+        break;
+      case Kind::kRestore:
+        load(kFramePointer, frame_pointer);
         break;
       case Kind::kLeave:
         stack_pointer = frame_pointer.plus(0);
@@ -114,10 +121,10 @@ struct Path {
 
 // Follows every path from `start`, and calls visit(path, instruction) behind each instruction until it yields a rule.
 template <class Visit>
-std::optional<Rule> search(const CodeView& code, const Path& start, Visit visit) {
+std::optional<Rule> search(const CodeView& code, const Path& start, Visit visit, size_t limit = kInstructionLimit) {
   std::vector<Path> paths{start};
   std::set<LinkAddress> seen;
-  while (!paths.empty() && seen.size() < kInstructionLimit) {
+  while (!paths.empty() && seen.size() < limit) {
     Path path = paths.back();
     paths.pop_back();
     const auto instruction = seen.insert(path.next).second ? decode(code.from(path.next)) : std::nullopt;
@@ -138,6 +145,16 @@ std::optional<Rule> rule_of_record(const Value& place) {
   if (place.offset < -kLargestFrame || place.offset > kLargestFrame) return std::nullopt;
   return Rule{static_cast<int32_t>(place.offset + 16), -8, static_cast<int16_t>(place.loaded ? -16 : 0),
               place.base == kStackPointer ? Rule::Kind::kFromStackPointer : Rule::Kind::kFromFramePointer, true};
+}
+
+// The rule at the end of `path`, which began at a function's start.
+std::optional<Rule> rule_since_start(const Path& path) {
+  const bool saved = path.pushed_at.base == kStackPointer && path.frame_pointer != Value{kFramePointer};
+  const bool has_base = saved && path.frame_pointer.is_address() && path.frame_pointer.base == kStackPointer;
+  const Value& base = has_base ? path.frame_pointer : path.stack_pointer;
+  if (base != Value{kStackPointer, base.offset} || base.offset > 0 || base.offset < INT16_MIN) return std::nullopt;
+  return Rule{static_cast<int32_t>(8 - base.offset), -8, static_cast<int16_t>(saved ? path.pushed_at.offset - 8 : 0),
+              has_base ? Rule::Kind::kFromFramePointer : Rule::Kind::kFromStackPointer, true};
 }
 
 // The rule at the start of `path`, given the rule at its end.
@@ -168,17 +185,14 @@ std::optional<Rule> search_return(const CodeView& code, LinkAddress next, bool a
 }
 
 std::optional<Rule> search_from_start(const CodeView& code, LinkAddress start, LinkAddress next) {
-  return search(code, {.next = start}, [&](const Path& path, const Instruction& last) -> std::optional<Rule> {
-    if (path.next != next || last.kind == Kind::kReturn || last.kind >= Kind::kJumpThroughSlot) return std::nullopt;
-    const bool saved = path.pushed_at.base == kStackPointer;
-    if (saved && path.frame_pointer == path.pushed_at && path.pushed_at.offset == -8) {
-      return rule_of_record({kFramePointer, 0, true});
-    }
-    const int64_t size = -path.stack_pointer.offset;
-    if (path.stack_pointer != Value{kStackPointer, -size} || size < 0 || size > INT16_MAX - 8) return std::nullopt;
-    return Rule{static_cast<int32_t>(size + 8), -8, static_cast<int16_t>(saved ? path.pushed_at.offset - 8 : 0),
-                Rule::Kind::kFromStackPointer, true};
-  });
+  const Path first{.next = start};
+  if (start == next) return rule_since_start(first);
+  const auto arrives = [&](const Path& path, const Instruction& last) {
+    const bool leads_on = last.kind != Kind::kReturn && last.kind < Kind::kJumpThroughSlot;
+    const bool is_there = path.next == next || (last.kind == Kind::kBranch && path.next + last.number == next);
+    return leads_on && is_there ? rule_since_start(path) : std::nullopt;
+  };
+  return search(code, first, arrives, kLongestFunction);
 }
 
 // A start within the prologue gives too small a frame. One in the function before, which ends in a call that never
@@ -191,8 +205,10 @@ std::optional<Rule> search_from_prologue(const CodeView& code, LinkAddress next)
     if (!first || (first->kind != Kind::kPush && (first->kind != Kind::kAdd || first->target != kStackPointer)))
       continue;
     const auto rule = search_from_start(code, start, next);
-    if (rule && rule->kind == Rule::Kind::kFromFramePointer) return rule;
-    if (rule && rule->cfa_offset % 16 == 0 && (!largest || rule->cfa_offset > largest->cfa_offset)) largest = rule;
+    if (rule == rule_of_record({kFramePointer, 0, true})) return rule;
+    if (rule && rule->kind == Rule::Kind::kFromStackPointer && rule->cfa_offset % 16 == 0 &&
+        (!largest || rule->cfa_offset > largest->cfa_offset))
+      largest = rule;
   }
   return largest;
 }
@@ -204,16 +220,17 @@ Rule search_frame(const CodeView& code, LinkAddress next, const Rule& framed) {
       search(code, {.next = next}, [&](const Path& path, const Instruction& last) -> std::optional<Rule> {
         const Value& record = path.frame_pointer;
         // It may take two instructions to point at a new record.
-        if (record.loaded || (keeps_record && record.base == kStackPointer && last.target != kFramePointer)) {
+        const bool enters = keeps_record && record.base == kStackPointer && last.target != kFramePointer;
+        if (enters || (record.loaded && (keeps_record || record.base == kStackPointer))) {
           // On its way to a tail call, V8 puts arguments below the return address, which has yet to move down.
-      return rule_of_record(record.base == kStackPointer && record.offset < -8 ? Value{kStackPointer, -8} : record);
+          return rule_of_record(record.base == kStackPointer && record.offset < -8 ? Value{kStackPointer, -8} : record);
         }
         if (last.kind == Kind::kCall) return rule_before(path, framed);
-        jumps_away = jumps_away || last.kind == Kind::kComputedJump || last.kind == Kind::kJumpThroughSlot;
+        jumps_away = jumps_away || last.kind == Kind::kReturn || last.kind >= Kind::kJumpThroughSlot;
         return last.kind == Kind::kReturn ? path.rule() : std::nullopt;
       });
   if (found) return *found;
-  // A tail call, an interpreter's dispatch and a switch all look alike.
+  // A tail call, an interpreter's dispatch and a switch all look alike, and a return may drop any number of arguments.
   return jumps_away && keeps_record ? Rule{.kind = Rule::Kind::kMayBeFrameless} : framed;
 }
 

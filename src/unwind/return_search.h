@@ -21,7 +21,7 @@ struct CodeView {
 // `next` is the instruction that runs next; with `after_call`, it is a return address.
 std::optional<Rule> search_return(const CodeView& code, LinkAddress next, bool after_call);
 
-// For a function that never returns: follows it from `start` to `next` instead.
+// For a function that need not return: follows it from `start` to `next` instead.
 std::optional<Rule> search_from_start(const CodeView& code, LinkAddress start, LinkAddress next);
 // The same at a return address, in a function whose start is not known but near.
 std::optional<Rule> search_from_prologue(const CodeView& code, LinkAddress next);

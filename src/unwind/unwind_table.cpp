@@ -25,6 +25,19 @@ FrameRules sigreturn_rules(const Architecture& architecture) {
   return rules;
 }
 
+// V8's own code generator made these functions. They build a frame only on the paths that need one, and most end in a
+// jump, so only the way from their start tells whether they have it.
+Rule v8_builtin_rule(const x86::CodeView& code, const Symbol& symbol, LinkAddress address, bool in_call,
+                     const Rule& framed) {
+  // These carry on in the frame of the function that jumped to them.
+  const bool has_frame =
+      symbol.name.starts_with("Builtins_BaselineLeave") || symbol.name.starts_with("Builtins_InterpreterEnter");
+  if (const auto rule = has_frame ? std::nullopt : x86::search_from_start(code, symbol.start, address + in_call)) {
+    return rule->kind == Rule::Kind::kFromFramePointer ? framed : *rule;
+  }
+  return in_call ? framed : x86::search_frame(code, address, framed);
+}
+
 }  // namespace
 
 Rule frame_pointer_rule(const Architecture& architecture) {
@@ -78,10 +91,8 @@ Rule UnwindTable::infer_rule(LinkAddress address, bool in_call) {
   const x86::CodeView code{[&](LinkAddress from) { return file.loaded_from(from); },
                            LinkAddress(file.dynamic_value(DT_PLTGOT).value_or(0)) + 16};
   const auto symbol = binary_.find_symbol(address);
-  // V8's code generator made these. They pop their callers' arguments, and build a frame only where they need one.
   if (is_x64 && symbol && symbol->name.starts_with("Builtins_")) {
-    const Rule framed = frame_pointer_rule(architecture_);
-    return in_call ? framed : x86::search_frame(code, address, framed);
+    return v8_builtin_rule(code, *symbol, address, in_call, frame_pointer_rule(architecture_));
   }
   if (is_x64 && in_call &&
       as_text(file.loaded_from(address + 1 - kMuslThreadStart.size())).starts_with(kMuslThreadStart)) {

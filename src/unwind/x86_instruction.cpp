@@ -101,6 +101,10 @@ class Decoder {
     if (opcode == 0x89 && wide() && operand.reg == kFramePointer && operand.base == kStackPointer) {
       return Instruction{.kind = Kind::kSave, .number = operand.displacement};
     }
+    if (opcode == 0x8b && wide() && operand.reg == kFramePointer && operand.base == kFramePointer &&
+        operand.displacement == 0) {
+      return Instruction{Kind::kRestore, kFramePointer};
+    }
     if (opcode == 0x89) return adds(operand.direct, operand.reg, 0);
     if (opcode == 0x8b) return adds(operand.reg, operand.direct, 0);
     return writes(opcode == 0x88 ? operand.direct : operand.reg);

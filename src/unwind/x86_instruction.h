@@ -15,11 +15,12 @@ constexpr int kFramePointer = 5;
 
 struct Instruction {
   enum class Kind : uint8_t {
-    kOther,  // Leaves something unknown in `target`, if it has one.
-    kAdd,    // target = source + number: mov, lea, add and sub.
-    kPush,   // Of `source`, if it is a register.
-    kPop,    // Into `target`.
-    kSave,   // Of the frame pointer, `number` bytes above the stack pointer.
+    kOther,    // Leaves something unknown in `target`, if it has one.
+    kAdd,      // target = source + number: mov, lea, add and sub.
+    kPush,     // Of `source`, if it is a register.
+    kPop,      // Into `target`.
+    kSave,     // Of the frame pointer, `number` bytes above the stack pointer.
+    kRestore,  // Of the frame pointer, from where it points.
     kLeave,
     kCall,
     kReturn,

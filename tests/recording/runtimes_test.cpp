@@ -80,6 +80,15 @@ TEST_F(Runtimes, NodeStacksCrossBuiltinsAndNativeCode) {
                      {in_order({"node::Start", "hashing ", "pbkdf2Sync ", "PKCS5_PBKDF2_HMAC"})}));
 }
 
+TEST_F(Runtimes, NodesInterpreterKeepsTheFunctionThatItRuns) {
+  SKIP_UNLESS("nm $(command -v node) | grep -c Builtins_AddHandler");
+  const auto profile = run("stipple record -- node --no-opt --no-sparkplug $P/shares.js both 1");
+  for (const std::string handler : {"Builtins_JumpLoopHandler", "Builtins_CallProperty2Handler"}) {
+    EXPECT_TRUE(mostly(profile, handler, {in_order({"node::Start", "both ", "hot ", handler})}));
+  }
+  EXPECT_EQ(count(profile, in_order({"hot ", "Builtins_JumpLoopHandler", "Builtins_AddHandler"})), 0);
+}
+
 TEST_F(Runtimes, NodeLeftAloneShowsAsJit) {
   SKIP_UNLESS("node --version");
   const auto profile = run("stipple record --runtimes none -- node $P/shares.js both 0.5");
@@ -116,8 +125,8 @@ TEST_F(Runtimes, JavaStacksCrossIntoNativeCode) {
 TEST_F(Runtimes, PythonHasItsHotFunctionUnderItsCallers) {
   SKIP_UNLESS(kNewPython);
   const auto profile = run("stipple record -- python3 $P/shares.py both 0.6");
-  const StackTest first = in_order({"main;", "py::repeat:", "py::both:", "py::first:", "py::hot:"});
-  const StackTest second = in_order({"main;", "py::repeat:", "py::both:", "py::second:", "py::hot:"});
+  const StackTest first = in_order({"Py_RunMain;", "py::repeat:", "py::both:", "py::first:", "py::hot:"});
+  const StackTest second = in_order({"Py_RunMain;", "py::repeat:", "py::both:", "py::second:", "py::hot:"});
   EXPECT_TRUE(mostly(profile, "py::hot:", {first, second}));
   EXPECT_GT(percent(profile, first), 2 * percent(profile, second));
   EXPECT_GT(percent(profile, second), 10);
@@ -125,10 +134,10 @@ TEST_F(Runtimes, PythonHasItsHotFunctionUnderItsCallers) {
 
 TEST_F(Runtimes, PythonStacksCrossNativeCodeAndForks) {
   SKIP_UNLESS(kNewPython);
-  EXPECT_TRUE(mostly(run("stipple record -- python3 $P/shares.py sorting 0.2"),
-                     "py::hot:", {in_order({"main;", "py::sorting:", "builtin_sorted", "py::key:", "py::hot:"})}));
+  EXPECT_TRUE(mostly(run("stipple record -- python3 $P/shares.py sorting 0.2"), "py::hot:",
+                     {in_order({"Py_RunMain;", "py::sorting:", "builtin_sorted", "py::key:", "py::hot:"})}));
   EXPECT_TRUE(mostly(run("stipple record -- python3 $P/shares.py forking 0.2"),
-                     "py::hot:", {in_order({"main;", "py::forking:", "py::repeat:", "py::both:", "py::hot:"})}));
+                     "py::hot:", {in_order({"Py_RunMain;", "py::forking:", "py::repeat:", "py::both:", "py::hot:"})}));
 }
 
 class Go : public Runtimes, public ::testing::WithParamInterface<std::pair<const char*, const char*>> {};
