@@ -27,7 +27,9 @@ JitFunction* JitFunctions::find(RuntimeAddress address) {
 std::string name_without_tier(std::string_view name) {
   for (const std::string_view kind : {"JS:", "LazyCompile:", "InterpretedFunction:", "Function:", "Script:", "Eval:"}) {
     if (!name.starts_with(kind)) continue;
-    name.remove_prefix(std::min(name.find_first_not_of("~^+*'", kind.size()), name.size()));
+    name.remove_prefix(kind.size());
+    const bool is_for_a_running_loop = name.starts_with("o*") || name.starts_with("o+");
+    name.remove_prefix(std::min(name.find_first_not_of("~^+*'", is_for_a_running_loop ? 1 : 0), name.size()));
     return (name.empty() || name.front() == ' ' ? "(anonymous)" : "") + std::string(name);
   }
   return std::string(name);

@@ -142,6 +142,7 @@ TEST(JitFunctions, NewCodeReplacesAllThatItOverlaps) {
   EXPECT_EQ(functions.find(RuntimeAddress(10)), nullptr);
   EXPECT_EQ(functions.find(RuntimeAddress(15))->name, "new");
   EXPECT_EQ(name_without_tier("JS:*hot a.js:1:2"), name_without_tier("JS:~hot a.js:1:2"));
+  EXPECT_EQ(name_without_tier("JS:o*open a.js:1:2"), "open a.js:1:2");
   EXPECT_EQ(name_without_tier("JS:^ a.js:1:2"), "(anonymous) a.js:1:2");
 }
 

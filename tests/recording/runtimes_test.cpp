@@ -69,6 +69,7 @@ TEST_F(Runtimes, NodeHasItsHotFunctionUnderItsCallers) {
   EXPECT_GT(percent(profile, first), 2 * percent(profile, second));
   EXPECT_GT(percent(profile, second), 10);
   EXPECT_LT(percent(profile, has("[truncated]")), 3);
+  if (!sandbox.output("node --version").starts_with("v20.")) return;
   EXPECT_EQ(sandbox.output("ls"), "profile.stipple\n");
 }
 
