@@ -21,7 +21,8 @@ def measure(bench: Bench, title: str, job: Command, pattern: str) -> None:
 
     profile = stipple(job, bench.scratch)
     hot = count(profile.stacks, lambda stack: "hot" in calls(stack))
-    right = count(profile.stacks, lambda s: "[truncated]" not in s and calls(s) in (["first", "hot"], ["second", "hot"]))
+    truth = ["first", "hot"], ["second", "hot"]
+    right = count(profile.stacks, lambda stack: "[truncated]" not in stack and calls(stack) in truth)
     whole = count(profile.stacks, lambda stack: "[truncated]" not in stack)
     bench.heading(title)
     bench.figure("samples in the hot function", hot, "", least=200)
@@ -34,7 +35,7 @@ def runtimes(bench: Bench) -> None:
     run([ROOT / "tests/recording/setup.sh"])
     app, python, go = bench.scratch / "app", FETCHED / "python/bin/python3", FETCHED / "go/bin/go"
     for program in "node", "javac", python, go:
-        if not shutil.which(program):
+        if not shutil.which(str(program)):
             print(f"  skipped: it needs {program}, which './dev test' installs")
             return
     measure(bench, "Node.js", ["node", "--no-turbo-inlining", PROGRAMS / "shares.js", "both", 2], "{} .*")
