@@ -65,8 +65,10 @@ void StackBuilder::on_map(const MapEvent& event, AddressSpace& space) {
   if (mapping == nullptr) return;
   mapping->module->id({event.pid, mapping->start, mapping->end});
   const Binary* library = mapping->module->binary();
+  if (library == nullptr) return;
+  // The mapping's first page may hold the end of another segment.
   const RuntimeAddress middle = mapping->start + (mapping->end - mapping->start) / 2;
-  if (const auto linked = library ? library->file().to_link_address(mapping->offset_of(middle)) : std::nullopt) {
+  if (const auto linked = library->file().to_link_address(mapping->offset_of(middle))) {
     names.use_hotspot(library->file(), middle.value - linked->value);
   }
 }

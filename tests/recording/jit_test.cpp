@@ -20,7 +20,7 @@ class Jit : public Recording {
   void SetUp() override {
     Recording::SetUp();
     if (sandbox.output("uname -m") != "x86_64\n") GTEST_SKIP() << "the runtime in miniature writes x86-64 code";
-    sandbox.output("gcc -O2 -I $SOURCE/examples/workloads $SOURCE/tests/recording/runtimes/jit.c -o jit");
+    sandbox.output("cp $(command -v jit) .");
   }
 
   // Runs `prepare` and then `command` in one process, whose perf map is $MAP.

@@ -13,7 +13,7 @@ using ::testing::IsEmpty;
 using ::testing::Not;
 
 // Whether some frames of a stack start with these names, in this order.
-StackTest in_order(std::vector<std::string> names) {
+StackTest in_order(const std::vector<std::string>& names) {
   return [names](std::string_view stack) {
     size_t position = 0;
     for (const std::string& name : names) {
@@ -187,7 +187,7 @@ TEST_F(Runtimes, RustHasWholeStacks) {
 }
 
 TEST_F(Runtimes, AStaticMuslProgramHasWholeStacks) {
-  SKIP_UNLESS("musl-gcc -O2 -static -I $SOURCE/examples/workloads -o app $P/musl.c");
+  SKIP_UNLESS("musl-gcc -O2 -static -o app $SOURCE/examples/workloads/callbacks.c");
   const auto profile = run("stipple record -- ./app");
   EXPECT_LT(percent(profile, has("[truncated]")), 2);
   EXPECT_GT(percent(profile, in_order({"main;hot;"})), 20);
@@ -197,8 +197,7 @@ TEST_F(Runtimes, AStaticMuslProgramHasWholeStacks) {
 }
 
 TEST_F(Runtimes, AStackThatMakecontextBeganIsWhole) {
-  EXPECT_TRUE(always_under(run("gcc -O2 -I $SOURCE/examples/workloads -o app $P/context.c; stipple record -- ./app"),
-                           "coroutine", "hot"));
+  EXPECT_TRUE(always_under(run("stipple record -- coroutine"), "coroutine", "hot"));
 }
 
 TEST_F(Runtimes, RecordSaysWhatItSwitchesOnAndKeepsWhatTheUserSet) {

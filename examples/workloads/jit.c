@@ -56,6 +56,7 @@ USE(second)
 
 int main(int argc, char** argv) {
   char path[64];
+  if (argc < 2) return 2;
   if (argc > 2) seconds = atof(argv[2]);
   if (strcmp(argv[1], "map") == 0) {
     snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
