@@ -2,9 +2,11 @@
 #include <vector>
 
 #include "base/heap.h"
+#include "base/missing_pages.h"
 #include "cli/command.h"
 
 int main(int count, char** words) {
   stipple::prefer_huge_pages();
+  stipple::survive_missing_pages();
   return stipple::run_command(words[0], std::vector<std::string>(words + 1, words + count));
 }

@@ -35,6 +35,7 @@ void CodeModule::on_mapped(const MappedRange& range, const ParentFinder& parent_
 ModuleId CodeModule::id(const MappedRange& range) {
   if (id_) return *id_;
   if (kind_ == ModuleKind::kUser) binary_ = host_.open(file_, range);
+  if (binary_) watch_.emplace(binary_->file().image());
   const Architecture* architecture = binary_ ? find_architecture(binary_->file().machine()) : nullptr;
   if (architecture != nullptr) table_.emplace(*binary_, *architecture);
 
@@ -47,7 +48,7 @@ ModuleId CodeModule::id(const MappedRange& range) {
 
 const Site* CodeModule::add_site(FileOffset offset, bool in_call, const MappedRange& range) {
   const ModuleId module = id(range);
-  const auto address = binary_ ? binary_->file().to_link_address(offset) : std::nullopt;
+  const auto address = watch_ && watch_->is_intact() ? binary_->file().to_link_address(offset) : std::nullopt;
   Site site;
   if (address) {
     if (table_) site.rule = table_->rule_at(*address, in_call);
@@ -88,7 +89,7 @@ FunctionId CodeModule::function_at(FileOffset offset, LinkAddress address) {
 
 const FrameRules* CodeModule::frame_rules_at(FileOffset offset, bool in_call) {
   const auto [entry, is_new] = frame_rules_.try_emplace(offset.value);
-  if (is_new && table_) {
+  if (is_new && table_ && watch_->is_intact()) {
     if (const auto address = binary_->file().to_link_address(offset)) {
       entry->second = table_->frame_rules_at(*address, in_call);
     }

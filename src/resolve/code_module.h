@@ -7,6 +7,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "binary/file_watch.h"
 #include "resolve/frame_table.h"
 #include "resolve/host.h"
 #include "resolve/site_table.h"
@@ -50,6 +51,7 @@ class CodeModule {
   FrameTable& frames_;
   std::optional<ModuleId> id_;
   std::unique_ptr<Binary> binary_;
+  std::optional<FileWatch> watch_;
   std::optional<UnwindTable> table_;
   // Calls have a table of their own: they are few and met again and again, unlike interrupted instructions.
   std::array<SiteTable, 2> sites_;

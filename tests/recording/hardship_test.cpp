@@ -1,0 +1,57 @@
+#include <fmt/core.h>
+
+#include "recorded.h"
+
+namespace stipple::test {
+namespace {
+
+using ::testing::HasSubstr;
+using Hardship = Recording;
+
+TEST_F(Hardship, AKillAtAnyMomentSparesTheJobAndTheFile) {
+  // A job that has started writes two lines. The pipe ends when the last job has.
+  sandbox.output(R"(RANDOM=1
+    for i in $(seq 100); do
+      stipple record -q -e cpu-clock -o $i.stipple -- sh -c 'echo started; shares 0.02; echo ended' &
+      sleep 0.0$((RANDOM % 6))$((RANDOM % 10)); kill -9 $! || true; wait $! || true
+    done 2>/dev/null | cat > lines)");
+  EXPECT_GT(std::stoi(sandbox.output("grep -c started lines")), 0);
+  EXPECT_EQ(sandbox.output("grep -c ended lines"), sandbox.output("grep -c started lines"));
+  EXPECT_EQ(sandbox.output("for f in *.stipple; do [[ ! -s $f ]] || stipple info $f >/dev/null || echo $f; done"), "");
+}
+
+TEST_F(Hardship, TooFewDescriptorsGiveAnErrorOrAWholeRecording) {
+  int recordings = 0;
+  for (int limit = 4; limit < 24 + 4 * sysconf(_SC_NPROCESSORS_ONLN); ++limit) {
+    const Outcome outcome = sandbox.run(
+        fmt::format("rm -f profile.*; prlimit --nofile={} stipple record -q -e cpu-clock -- shares 0.05", limit));
+    if (outcome.status != 0) {
+      EXPECT_THAT(outcome.err, HasSubstr("any open files")) << limit;
+      continue;
+    }
+    ++recordings;
+    const auto profile = LoadedProfile::read(sandbox.path("profile.stipple"));
+    const uint64_t cut = profile.profile.quality.total(Shortfall::kCut);
+    EXPECT_TRUE(count(profile, has("main")) > 0 || cut > 0) << limit;
+  }
+  EXPECT_GT(recordings, 0);
+}
+
+TEST_F(Hardship, ABinaryThatIsTruncatedOrWrittenOverGivesNoWrongName) {
+  build(R"(NOINLINE void first(void) { BURN(0.4); }
+    NOINLINE void second(void) { BURN(0.1); }
+    int main(int count, char** words) { (void)words; count > 1 ? second() : first(); return 0; })");
+  for (const char* change : {": > copy", "truncate -s 5000 copy", "cat $(command -v awkward) > copy"}) {
+    // The recorder has opened the file by then, and comes to second() only after the change.
+    const auto profile =
+        record(fmt::format("cp app copy; stipple record -e cpu-clock:u -F 200 -- sh -c "
+                           "'./copy; sleep 0.5; kill -STOP $PPID; ./copy again; {}; kill -CONT $PPID'",
+                           change));
+    EXPECT_GT(count(profile, has("first")), 0) << change;
+    EXPECT_GT(profile.profile.quality[Counter::kUnnamedNoBinary], 0) << change;
+    EXPECT_EQ(count(profile, has("second")), 0) << change;
+  }
+}
+
+}  // namespace
+}  // namespace stipple::test
