@@ -16,6 +16,7 @@ Output::Output(Descriptor file, std::string name) : file_(std::move(file)), name
 }
 
 Output Output::standard_output() { return {Descriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)), "standard output"}; }
+Output Output::standard_error() { return {Descriptor(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)), "standard error"}; }
 
 Output Output::create(const std::string& path) {
   if (path == "-") return standard_output();

@@ -17,6 +17,7 @@ namespace stipple {
 class Output {
  public:
   static Output standard_output();
+  static Output standard_error();
   // Creates `path`, readable by its owner alone; "-" is standard output. A file that is already there is kept as
   // `path`.old. Neither name is touched before the first flush, so a run that fails early changes nothing.
   static Output create(const std::string& path);

@@ -152,15 +152,6 @@ void check_mode(const PmcstatRequest& request, bool reads, bool logs) {
   if (!wants_tasks && !request.processes.empty()) throw UsageError("-t needs -P or -p");
 }
 
-// Opening /dev/stderr would give a file a second position, and the command would write over our text.
-Output standard_error() {
-  const Descriptor kept(dup(STDOUT_FILENO));
-  dup2(STDERR_FILENO, STDOUT_FILENO);
-  Output output = Output::standard_output();
-  dup2(kept.get(), STDOUT_FILENO);
-  return output;
-}
-
 int run_pmcstat(Arguments arguments) {
   PmcstatRequest request;
   EventSettings settings;
@@ -195,7 +186,7 @@ int run_pmcstat(Arguments arguments) {
   const bool only_logs = !log.empty() && request.graph.empty() && request.callgrind.empty();
   if (only_logs || (request.top && read.empty())) return pmcstat_sample(request, log);
 
-  Output output = text.empty() && read.empty() ? standard_error() : Output::create(text.empty() ? "-" : text);
+  Output output = text.empty() && read.empty() ? Output::standard_error() : Output::create(text.empty() ? "-" : text);
   if (!request.counted.empty()) return pmcstat_count(request, output);
   const Descriptor unnamed = read.empty() && log.empty() ? create_temporary_file() : Descriptor();
   if (unnamed) log = fmt::format("/dev/fd/{}", unnamed.get());
