@@ -3,6 +3,8 @@ cmake_minimum_required(VERSION 3.25)
 project(stipple_cross LANGUAGES C CXX)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
+# At -O1, GCC 12 sees overflows in std::string that are not there. The native build keeps these warnings.
+add_compile_options(-Wno-array-bounds -Wno-restrict -Wno-stringop-overflow -Wno-stringop-overread -Wno-maybe-uninitialized)
 get_filename_component(source ../.. ABSOLUTE)
 add_subdirectory(${source} product EXCLUDE_FROM_ALL)
 
