@@ -107,6 +107,18 @@ TEST_F(Top, GivesTheTerminalBackOnAFailureAndOnASignal) {
   ASSERT_TRUE(shows("cannot run ./absent.*first 1.*status 0"));
 }
 
+TEST_F(Top, BrowsesAnArchiveWithItsInlinedFunctions) {
+  sandbox.write("tiny.c", R"(#include "burn.h"
+static inline __attribute__((always_inline)) void folded(void) { BURN(0.2); }
+int main(void) { folded(); })");
+  sandbox.output(R"(gcc -O2 -g -I $SOURCE/examples/workloads tiny.c -o tiny; stipple record -q ./tiny
+                    stipple archive -o archived profile.stipple; rm tiny tiny.c)");
+  start("stipple report -i archived");
+  ASSERT_TRUE(shows("Function\n[^\n]* folded \\(inlined\\)\n"));
+  press("a");
+  ASSERT_TRUE(shows("Code of folded.*main in tiny.*tiny.c:2 +static inline"));
+}
+
 TEST_F(Top, IsWhatPmcstatOpens) {
   start("stipple pmcstat -T -w 0.2 -P cpu-clock ./app");
   ASSERT_TRUE(shows("Live.*of cpu-clock.* early\n"));

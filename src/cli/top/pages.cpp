@@ -157,10 +157,6 @@ void Pages::add_tree(Page& page, const View& view, std::span<const TallyRow> row
 void Pages::add_annotation(Page& page, const View& view, const Snapshot& snapshot, std::span<const TallyRow> rows,
                            const ReportSection& section) {
   page.subject = "Code of " + printable(profile_[view.function].name);
-  if (profile_[view.function].inlined) {
-    page.lines = plain_lines("This function was inlined; its code is in that of its callers.\n");
-    return;
-  }
   const bool detailed = snapshot.details != nullptr && view.narrowings.empty();
   code_tally_ = detailed ? *snapshot.details : CodeTally();
   Totals totals;
@@ -172,6 +168,11 @@ void Pages::add_annotation(Page& page, const View& view, const Snapshot& snapsho
   std::vector<FunctionId> functions;
   for (const FunctionCost& cost : rank_functions(profile_, code_tally_.rows(section.event))) {
     if (groups[index_of(cost.function)] == groups[index_of(view.function)]) functions.push_back(cost.function);
+  }
+  // An inlined function's code is in the functions that hold its copies.
+  const auto is_wanted = [&](const Function& function) { return function.name == profile_[view.function].name; };
+  for (const FunctionId holder : rank_holders(profile_, code_tally_.rows(section.event), is_wanted)) {
+    if (std::ranges::count(functions, holder) == 0) functions.push_back(holder);
   }
   if (functions.empty()) return;
 
