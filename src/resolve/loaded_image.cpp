@@ -119,9 +119,8 @@ class ImageBuilder {
       sections_.emplace_back(section(".note", SHT_NOTE, segment.p_offset, segment.p_filesz)).sh_addralign =
           segment.p_align;
     } else if (segment.p_type == PT_DYNAMIC) {
-      for (ByteReader entries = reader_at(segment.p_offset); const uint64_t tag = entries.u64();) {
-        dynamic_[tag] = entries.u64();
-      }
+      ByteReader entries = reader_at(segment.p_offset);
+      for (uint64_t tag = entries.u64(); tag != DT_NULL; tag = entries.u64()) dynamic_[tag] = entries.u64();
     }
   }
 

@@ -70,7 +70,8 @@ TEST_F(Cgroups, FollowAThreadThatIsMoved) {
 TEST_F(Cgroups, OfACommandIsTheOneThatItWasStartedIn) {
   const std::string enter = prelude + "echo $$ >$top/cgroup.procs; export LD_LIBRARY_PATH=red\n";
   for (const std::string& recorder : {std::string("stipple"), as_user() + " ./stipple"}) {
-    const LoadedProfile profile = record(enter + "cp $(command -v stipple) .;" + recorder + " record -q red/app 0.02");
+    const LoadedProfile profile =
+        record(fmt::format("{}cp $(command -v stipple) .; {} record -q red/app 0.02", enter, recorder));
     EXPECT_THAT(cgroups_of(profile, "red_inner"), only(name)) << recorder;
   }
 }
