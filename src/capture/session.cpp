@@ -124,6 +124,10 @@ bool Session::open_one(size_t layout, bool tracking, const Scope& scope, const B
                               ? open_perf_event(attribute, scope.cgroup, buffer.cpu, PERF_FLAG_PID_CGROUP, leader)
                               : open_perf_event(attribute, scope.tid, buffer.cpu, 0, leader);
   if (!descriptor && errno == ESRCH) return false;
+  if (!descriptor && errno == ENOENT && scope.cgroup >= 0) {
+    throw Error(
+        "cgroups have no perf events until one has a controller; write +pids to the top cgroup.subtree_control");
+  }
   uint64_t id = 0;
   if (!descriptor || ioctl(descriptor.get(), PERF_EVENT_IOC_SET_OUTPUT, buffer.owner.get()) != 0 ||
       ioctl(descriptor.get(), PERF_EVENT_IOC_ID, &id) != 0) {
