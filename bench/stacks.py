@@ -10,7 +10,7 @@ Stack = tuple[str, ...]
 Stacks = Counter[Stack]
 
 # Each tool picks its own alias, and samply drops a leading underscore.
-ENTRY_CODE = re.compile(r"_*(start|dl_start_user|libc_start_main\w*|(GI_+)?clone3?)")
+ENTRY_CODE = re.compile(r"_*(start|dl_start_user|libc_start_(call_)?main\w*|(GI_+)?clone3?)")
 # What perf prints for a return address that lies beyond the stack's copy. It is no frame, and so no program's _start.
 UNREAD_FRAME = "ffffffffffffffff [unknown] ("
 

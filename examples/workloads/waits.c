@@ -70,7 +70,7 @@ int main(int argc, char** argv) {
   static const char* const names[] = {"work", "nap", "take_lock", "read_pipe"};
   void (*const phases[])(void) = {work, nap, take_lock, read_pipe};
   const long long start = now();
-  round_seconds = (argc > 1 ? atof(argv[1]) : 2.0) / kRounds;
+  round_seconds = (argc > 1 ? atof(argv[1]) : 2.0) / (double)kRounds;
   pthread_t thread;
   if (pipe(pipe_ends) != 0 || sem_init(&locked, 0, 0) != 0 || sem_init(&wanted, 0, 0) != 0) abort();
   if (pthread_create(&thread, NULL, partner, NULL) != 0) abort();

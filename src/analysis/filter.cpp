@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 
+#include "analysis/function_match.h"
 #include "analysis/wall_time.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -29,7 +30,8 @@ bool is_in_cgroup(std::string_view path, std::string_view wanted) {
 }  // namespace
 
 bool is_function_named(std::string_view name, std::string_view wanted) {
-  return name.starts_with(wanted) && (name.size() == wanted.size() || name[wanted.size()] == '(');
+  if (!name.starts_with(wanted)) return false;
+  return name.size() == wanted.size() || name[wanted.size()] == '(' || lasting_name(name) == wanted;
 }
 
 bool is_event_named(std::string_view name, std::string_view wanted) {

@@ -130,6 +130,13 @@ TEST_F(Report, CallersAndCallees) {
   EXPECT_THAT(sandbox.run("stipple report --callers nothing").err, HasSubstr("nothing"));
 }
 
+TEST_F(Report, AFunctionsNameTakesInTheCompilersCopiesOfIt) {
+  made.add_samples("main;scan.constprop.0", 1);
+  made.add_samples("main;scan.cold", 2);
+  made.add_samples("main;scan.Words", 4);
+  EXPECT_EQ(matching("--function scan"), "3");
+}
+
 TEST_F(Report, Filters) {
   for (const auto& [flags, samples] :
        {std::pair("--thread painter", "30"), std::pair("--tid 100", "70"), std::pair("--process viewer", "30"),
