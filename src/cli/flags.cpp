@@ -55,10 +55,8 @@ void Flags::flag(const std::string& names, bool& variable, const std::string& he
 }
 
 void Flags::option(const std::string& names, const std::string& value, Handler handler, const std::string& help) {
-  app_->add_option_function<std::string>(names, std::move(handler), help)
-      ->type_name(value)
-      ->trigger_on_parse()
-      ->group(group_);
+  const Handler kept = std::move(handler);
+  app_->add_option_function<std::string>(names, kept, help)->type_name(value)->trigger_on_parse()->group(group_);
 }
 
 void Flags::text(const std::string& names, const std::string& value, std::string& variable, const std::string& help) {
@@ -131,7 +129,8 @@ double parse_amount(std::string_view text, std::string_view what) {
   constexpr double kLargest = 1e9;
   double amount = -1;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), amount);
-  if (error != std::errc() || end != text.data() + text.size() || !(amount >= 0 && amount <= kLargest)) {
+  const bool in_range = amount >= 0 && amount <= kLargest;
+  if (error != std::errc() || end != text.data() + text.size() || !in_range) {
     throw UsageError("{} takes a number such as 2 or 0.5, not '{}'", what, text);
   }
   return amount;

@@ -10,7 +10,7 @@ from machine import Machine
 
 ONLINE = "/sys/devices/system/cpu/cpu1/online"
 SYSTEMD = [Path("/lib/systemd/systemd"), *Path("/usr/lib/x86_64-linux-gnu/systemd").glob("libsystemd-*.so")]
-CAPABILITIES = "CAP_PERFMON CAP_SYSLOG CAP_SYS_PTRACE CAP_DAC_READ_SEARCH CAP_CHECKPOINT_RESTORE"
+CAPABILITIES = "CAP_PERFMON CAP_SYSLOG CAP_SYS_PTRACE CAP_DAC_READ_SEARCH"
 
 
 class AgentHotplug(GuestCase):

@@ -9,26 +9,13 @@
 #include "cli/command.h"
 #include "cli/profile_input.h"
 #include "formats/stipple/writer.h"
+#include "model/tee.h"
 
 namespace stipple {
 namespace {
 
 constexpr double kDefaultPercent = 0.1;
 constexpr std::string_view kEnding = ".stipple";
-
-class BothSinks final : public SampleSink {
- public:
-  BothSinks(SampleSink& first, SampleSink& second) : first_(first), second_(second) {}
-
-  void add(const Sample& sample) override {
-    first_.add(sample);
-    second_.add(sample);
-  }
-
- private:
-  SampleSink& first_;
-  SampleSink& second_;
-};
 
 std::string default_output(std::string input) {
   if (input == "-") throw UsageError("name the archive of standard input with -o");
@@ -125,7 +112,7 @@ int run_archive(Arguments arguments) {
   if (isatty(output.descriptor()) != 0) throw UsageError("an archive is binary; name a file with -o, or use a pipe");
   StippleWriter writer(input.profile(), output);
   CodeTally tally;
-  BothSinks sinks(writer, tally);
+  Tee sinks(writer, tally);
   input.read(&sinks);
   const Gaps gaps = add_code(input, tally, options, all ? 0 : least_percent);
   CodeArchive& archive = input.code()->archive;

@@ -12,6 +12,7 @@
 #include "cli/record_flags.h"
 #include "counterfs/mount.h"
 #include "formats/stipple/writer.h"
+#include "model/tee.h"
 #include "ui/terminal.h"
 #include "ui/verdict_text.h"
 
@@ -19,20 +20,6 @@ namespace stipple {
 namespace {
 
 using counterfs::RecorderProcess;
-
-class Tee final : public SampleSink {
- public:
-  Tee(SampleSink& first, SampleSink& second) : first_(first), second_(second) {}
-
-  void add(const Sample& sample) override {
-    first_.add(sample);
-    second_.add(sample);
-  }
-
- private:
-  SampleSink& first_;
-  SampleSink& second_;
-};
 
 void record_to_file(Recorder& recorder, const std::string& path, const RecorderProcess::Reporter& reporter) {
   Output output = Output::create(path);
