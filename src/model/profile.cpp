@@ -37,10 +37,10 @@ class RowIndex {
  private:
   struct ByValue {
     using is_transparent = void;
-    const Row& value(const Row& row) const { return row; }
-    const Row& value(uint32_t number) const { return (*index->rows_)[number]; }
-    size_t operator()(const auto& key) const { return hash_row(value(key)); }
-    bool operator()(const auto& left, const auto& right) const { return value(left) == value(right); }
+    const Row* find(const Row& row) const { return &row; }
+    const Row* find(uint32_t number) const { return &(*index->rows_)[number]; }
+    size_t operator()(const auto& key) const { return hash_row(*find(key)); }
+    bool operator()(const auto& left, const auto& right) const { return *find(left) == *find(right); }
     const RowIndex* index;
   };
 

@@ -132,7 +132,8 @@ FunctionCode CodeReader::read(FunctionId id, std::span<const FileOffset> sampled
   if (code.module != nullptr && !first)
     result.notes.emplace_back("The binary that was found does not have this function there.");
   const uint64_t shift = first ? first->value - sampled.front().value : 0;
-  if (first && code.disassembler) {
+  const bool found = code.module != nullptr && first;
+  if (found && code.disassembler) {
     // Another tool may have given one name to several functions. Each is listed, but not what lies between them.
     for (const FileOffset offset : sampled) {
       const auto& listed = result.instructions;
@@ -151,7 +152,7 @@ FunctionCode CodeReader::read(FunctionId id, std::span<const FileOffset> sampled
     if (after != result.instructions.begin() && offset - after[-1].offset < after[-1].size) continue;
     result.instructions.insert(after, {.kind = Kind::kAbsent, .offset = offset});
   }
-  if (first) code.add_lines(result, shift);
+  if (found) code.add_lines(result, shift);
   return result;
 }
 
