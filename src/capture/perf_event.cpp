@@ -110,23 +110,29 @@ Trial make_trial(bool whole_cpus, OpenEvent open) {
 }
 
 KernelSupport KernelSupport::probe() {
+  // A lack of descriptors says nothing about the kernel.
+  const auto try_event = [](const perf_event_attr& attribute, int pid, int cpu) {
+    Descriptor event = open_perf_event(attribute, pid, cpu);
+    if (!event && errno == EMFILE) fail_to_open("an event", -1);
+    return event;
+  };
   KernelSupport support;
   // It stays open meanwhile, because the kernel patches its scheduler for the first event and again after the last.
-  const Descriptor plain = open_perf_event(dummy_attribute(), 0, -1);
+  const Descriptor plain = try_event(dummy_attribute(), 0, -1);
   if (!plain) {
     support.refusal = errno;
     return support;
   }
-  const auto accepts = [](void (*change)(perf_event_attr&)) {
+  const auto accepts = [&](void (*change)(perf_event_attr&)) {
     perf_event_attr attribute = dummy_attribute();
     change(attribute);
-    return static_cast<bool>(open_perf_event(attribute, 0, -1));
+    return static_cast<bool>(try_event(attribute, 0, -1));
   };
   support.limits.may_sample_kernel = accepts([](perf_event_attr& attribute) { attribute.exclude_kernel = 0; });
   support.has_build_ids = accepts([](perf_event_attr& attribute) { attribute.build_id = 1; });
   support.has_cgroups = accepts([](perf_event_attr& attribute) { attribute.sample_type = PERF_SAMPLE_CGROUP; });
   support.counts_lost = accepts([](perf_event_attr& attribute) { attribute.read_format = PERF_FORMAT_LOST; });
-  support.may_sample_cpus = static_cast<bool>(open_perf_event(dummy_attribute(), -1, sched_getcpu()));
+  support.may_sample_cpus = static_cast<bool>(try_event(dummy_attribute(), -1, sched_getcpu()));
   support.limits.max_frequency = read_number("/proc/sys/kernel/perf_event_max_sample_rate").value_or(INT64_MAX);
   return support;
 }

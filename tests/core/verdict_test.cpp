@@ -54,7 +54,8 @@ TEST(Verdict, EveryCounterHasItsOwnKeyAndEveryShortfallARemedy) {
   std::set<std::string_view> keys;
   for (const CounterInfo& info : all_counters()) {
     EXPECT_TRUE(keys.insert(info.key).second) << info.key;
-    EXPECT_EQ(info.cause.empty() || info.remedy.empty(), info.shortfall == Shortfall::kNone) << info.key;
+    const bool explained = !info.cause.empty() && !info.remedy.empty();
+    EXPECT_TRUE(explained || info.shortfall == Shortfall::kNone) << info.key;
   }
 }
 

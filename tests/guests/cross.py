@@ -19,6 +19,8 @@ class CrossBuild:
 
     def sysroot(self) -> Path:
         packages = [*debian.product_libraries(), "busybox-static", "libc6-dbg", "libgmock-dev"]
+        if self.architecture == "s390x":
+            packages.remove("libzydis-dev")  # Debian has none for it, and the decoders need none.
         return debian.unpack(f"sysroot-{self.architecture}", self.architecture, packages)
 
     def compilers(self) -> str:

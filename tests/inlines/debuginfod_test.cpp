@@ -80,7 +80,8 @@ TEST_F(Debuginfod, ThatNeverAnswersCostsOnlyTheTimeLimit) {
   EXPECT_THAT(heaviest("--debuginfod-timeout 0", limited), Not(HasSubstr("debuginfod")));
   sandbox_.output(limited + " stipple record --quiet -o other -- ./app");
   EXPECT_FALSE(server.was_asked());
-  const auto told = AllOf(HasSubstr("debuginfod did not deliver app"), HasSubstr("within 1 s"), HasSubstr(";app+0x"));
+  const auto told =
+      AllOf(::testing::ContainsRegex("debuginfod did not deliver .*app.* within 1 s"), HasSubstr(";app+0x"));
   EXPECT_THAT(heaviest("--debuginfod-timeout 1", limited), told);
   EXPECT_TRUE(server.was_asked());
   // The silence was not cached as a denial.

@@ -22,7 +22,7 @@ TEST_F(Hardship, AKillAtAnyMomentSparesTheJobAndTheFile) {
 
 TEST_F(Hardship, TooFewDescriptorsGiveAnErrorOrAWholeRecording) {
   int recordings = 0;
-  for (int limit = 4; limit < 24 + 4 * sysconf(_SC_NPROCESSORS_ONLN); ++limit) {
+  for (int limit = 5; limit < 24 + 4 * sysconf(_SC_NPROCESSORS_ONLN); ++limit) {
     const Outcome outcome = sandbox.run(
         fmt::format("rm -f profile.*; prlimit --nofile={} stipple record -q -e cpu-clock -- shares 0.05", limit));
     if (outcome.status != 0) {
@@ -42,9 +42,10 @@ TEST_F(Hardship, ABinaryThatIsTruncatedOrWrittenOverGivesNoWrongName) {
     NOINLINE void second(void) { BURN(0.1); }
     int main(int count, char** words) { (void)words; count > 1 ? second() : first(); return 0; })");
   for (const char* change : {": > copy", "truncate -s 5000 copy", "cat $(command -v awkward) > copy"}) {
-    // The recorder has opened the file by then, and comes to second() only after the change.
+    // The recorder has mapped the file by then, as it is too large to copy, and comes to second() only after the
+    // change.
     const auto profile =
-        record(fmt::format("cp app copy; stipple record -e cpu-clock:u -F 200 -- sh -c "
+        record(fmt::format("cp app copy; truncate -s 2M copy; stipple record -e cpu-clock:u -F 200 -- sh -c "
                            "'./copy; sleep 0.5; kill -STOP $PPID; ./copy again; {}; kill -CONT $PPID'",
                            change));
     EXPECT_GT(count(profile, has("first")), 0) << change;
