@@ -70,7 +70,7 @@ class ProbesOnTwoCpus(ProbeCase):
     def test_each_cpu_fires_at_the_rate_or_counts_its_drops(self) -> None:
         self.keep_busy(0)
         outcome = self.guest.run(f"taskset -c 0 stipple probe -qn {PER_CPU}")
-        firings = dict(tuple(map(int, line.split())) for line in outcome.out.splitlines() if line)
+        firings = {int(cpu): int(count) for cpu, count in (line.split() for line in outcome.out.splitlines() if line)}
         drops = self.drops(outcome.err)
         for cpu in 0, 1:
             self.assertAlmostEqual(firings[cpu], 500 - drops / 2, delta=10 + drops / 2, msg=outcome)
