@@ -1,7 +1,10 @@
 #include "resolve/live_host.h"
 
+#include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/uio.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include <array>
 
@@ -53,7 +56,11 @@ void LiveHost::touch_stack(int32_t tid, uint64_t start) {
   std::array<iovec, bytes.size()> pages{};
   for (size_t i = 0; i < pages.size(); ++i) pages[i] = {reinterpret_cast<void*>(start + i * kPageSize), 1};
   const iovec local{bytes.data(), bytes.size()};
-  process_vm_readv(tid, &local, 1, pages.data(), pages.size(), 0);
+  const auto read_pages = [&] { return process_vm_readv(tid, &local, 1, pages.data(), pages.size(), 0) > 0; };
+  if (read_pages() || errno != EFAULT || !has_proc_) return;
+  // The stack pointer is below the stack's mapping, which only a read through /proc makes grow.
+  const Descriptor memory(::open(fmt::format("/proc/{}/mem", tid).c_str(), O_RDONLY | O_CLOEXEC));
+  if (pread(memory.get(), bytes.data(), 1, static_cast<off_t>(start)) == 1) read_pages();
 }
 
 }  // namespace stipple

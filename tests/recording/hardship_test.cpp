@@ -37,6 +37,18 @@ TEST_F(Hardship, TooFewDescriptorsGiveAnErrorOrAWholeRecording) {
   EXPECT_GT(recordings, 0);
 }
 
+TEST_F(Hardship, AFrameBelowTheStacksMappingGetsItsCallers) {
+  build(R"(NOINLINE void leaf(void) {
+      char unused[16384];
+      __asm__ volatile("" : : "r"(unused));
+      for (long i = 0; i < 2000000000; ++i) __asm__ volatile("");
+    }
+    NOINLINE void outer(void) { volatile char used[1 << 18]; used[0] = 1; leaf(); KEEP_FRAME(); }
+    int main(void) { outer(); return 0; })",
+        "gcc -O2 -fno-stack-clash-protection -fno-stack-protector");
+  EXPECT_GT(percent(record("stipple record -e cpu-clock -- ./app"), has("outer;leaf")), 50);
+}
+
 TEST_F(Hardship, ABinaryThatIsTruncatedOrWrittenOverGivesNoWrongName) {
   build(R"(NOINLINE void first(void) { BURN(0.4); }
     NOINLINE void second(void) { BURN(0.1); }
