@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <array>
@@ -78,7 +79,7 @@ class Agent {
     }
     const Budget::Reading reading = read_clocks();
     const bool due = budget_.is_overdrawn(reading) || reading.time >= current_->start().time + options_.rotation ||
-                     current_->size() >= options_.retention.largest_file();
+                     current_->size() >= options_.retention.largest_file() || current_->is_crowded();
     if (due) budget_.end_file(reading);
     if (budget_.is_out_of_reach() && !std::exchange(told_of_budget_, true)) {
       tell_user("over --budget even at 1 Hz; raise it or --rotate, or choose a smaller target");
@@ -183,6 +184,10 @@ class Agent {
 
 }  // namespace
 
-void run(const Options& options) { Agent(options).run(); }
+void run(const Options& options) {
+  // Huge pages speed up a short run, but keep memory that a long one has freed.
+  prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+  Agent(options).run();
+}
 
 }  // namespace stipple::agent

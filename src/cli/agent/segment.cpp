@@ -6,6 +6,9 @@ namespace stipple::agent {
 namespace {
 
 constexpr uint64_t kCheckpointInterval = kSecond;
+// A file may hold twice the threads of its first seconds, and this many more.
+constexpr uint64_t kEarlyTime = 2 * kSecond;
+constexpr size_t kSpareThreads = 1000;
 
 }  // namespace
 
@@ -62,6 +65,8 @@ void Segment::checkpoint_if_due() {
   write_notes();
   writer_->checkpoint();
   size_ = output_->size();
+  if (complete < start_.time + kEarlyTime) early_threads_ = profile_.threads().size();
+  crowded_ = profile_.threads().size() > 2 * early_threads_ + kSpareThreads;
   if (leads_) progress_.advance(complete);
 }
 

@@ -61,6 +61,8 @@ class Segment final : private SampleSink {
 
   const Start& start() const { return start_; }
   uint64_t size() const { return size_; }
+  // Whether threads that came and went have filled the tables, which only a new file empties.
+  bool is_crowded() const { return crowded_; }
   bool has_ended() const { return ended_; }
 
  private:
@@ -90,6 +92,8 @@ class Segment final : private SampleSink {
   std::vector<std::string> notes_;
   std::vector<Sighting> sightings_;
 
+  size_t early_threads_ = 0;
+  std::atomic<bool> crowded_ = false;
   std::atomic<uint64_t> size_ = 0;
   std::atomic<bool> leads_ = false;
   std::atomic<bool> ended_ = false;
