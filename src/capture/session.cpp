@@ -111,6 +111,8 @@ perf_event_attr Session::attribute_for(size_t layout) const {
 bool Session::open_one(size_t layout, bool tracking, const Scope& scope, const Buffer& buffer, int leader) {
   const bool samples = layout < plan_.size();
   perf_event_attr attribute = attribute_for(layout);
+  // A member starts with its leader. Enabled later, it would not count until its thread is next switched in.
+  attribute.disabled = leader < 0;
   attribute.inherit = scope.with_descendants;
   attribute.enable_on_exec = scope.from_exec;
   if (tracking) {
