@@ -18,8 +18,8 @@ bool is_in_function(std::string_view place, std::string_view name) {
 }  // namespace
 
 bool is_kernel_itself(const Module& module) {
-  return module.kind == ModuleKind::kKernel &&
-         (module.path.starts_with("[kernel.kallsyms]") || module.name().starts_with("vmlinu"));
+  return module.kind == ModuleKind::kKernel && (module.path.starts_with("[kernel.kallsyms]") ||
+                                                module.name().starts_with("vmlinu") || module.name() == "kernel");
 }
 
 ModuleCode::ModuleCode(Module module, std::unique_ptr<Binary> binary, Debuginfod* servers)

@@ -142,6 +142,18 @@ TEST_F(Assembly, TheKernelIsPlacedByItsSymbols) {
   EXPECT_EQ(query("--debug-dir images", "[.instructions[] | .text, .self.samples]"), "[\"inc %eax\",0,\"ret\",1]\n");
 }
 
+TEST_F(Assembly, SoIsTheKernelOfFreeBsd) {
+  assemble("inc %eax; ret");
+  sandbox_.output("mkdir -p root/boot/kernel && cp lib.so root/boot/kernel/kernel");
+  sample({}, 1);
+  Profile& profile = loaded_.profile;
+  const FileOffset start(0xffffffff80123400);
+  const ModuleId kernel = profile.intern(Module{ModuleKind::kKernel, "/boot/kernel/kernel"});
+  const FrameId frame = profile.intern(Frame{profile.intern(Function{kernel, "hot", start}), start + 2});
+  loaded_.samples.back().stack = profile.intern(Stack{StackId::kEmpty, frame});
+  EXPECT_EQ(query("--sysroot root", "[.instructions[] | .text, .self.samples]"), "[\"inc %eax\",0,\"ret\",1]\n");
+}
+
 struct Toolchain {
   const char* compiler;
   const char* prefix;  // Of its binutils.
