@@ -114,7 +114,7 @@ TEST_F(Agent, ACgroupMayBeRemovedAndMadeAnew) {
 }
 
 TEST_F(Agent, ABudgetLowersTheRateAndWeightsStayRight) {
-  run("job 'exec shares 4'; agent -p $job -F 2000 --rotate 2 --budget 0.5; release; wait $agent");
+  run("job 'exec shares 4'; agent -p $job -F 5000 --rotate 2 --budget 0.5; release; wait $agent");
   const std::vector<LoadedProfile> all = files();
   double allowance = 0.3;
   for (const LoadedProfile& file : all) {
@@ -122,8 +122,8 @@ TEST_F(Agent, ABudgetLowersTheRateAndWeightsStayRight) {
     for (const Sample& sample : file.samples) ASSERT_EQ(sample.period, period);
     allowance += 2 * to_seconds(period);
   }
-  EXPECT_EQ(all.front().profile.events().front().frequency, 2000);
-  EXPECT_LT(all.back().profile.events().front().frequency, 2000);
+  EXPECT_EQ(all.front().profile.events().front().frequency, 5000);
+  EXPECT_LT(all.back().profile.events().front().frequency, 5000);
   EXPECT_THAT(all.back().profile.quality.notes(), Contains(HasSubstr("lowered the rate")));
   EXPECT_THAT(seconds_in(";main;"), DoubleNear(4, allowance));
 }

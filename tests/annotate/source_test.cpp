@@ -105,8 +105,10 @@ TEST_F(Source, WrongCallsAreExplained) {
 }
 
 TEST_F(Source, ARecordingLeadsToTheHotLine) {
-  sandbox_.write("spin.c", "int main(void) {\n  for (volatile long i = 0; i < 100000000; ++i) {}\n}\n");
-  const Outcome recorded = sandbox_.run("gcc -O1 -g spin.c -o spin && stipple record -- ./spin");
+  sandbox_.write("spin.c",
+                 "long clock(void); int main(void) { while (clock() < 300000)\n"
+                 "  for (volatile long i = 0; i < 10000000; ++i) {}\n}\n");
+  const Outcome recorded = sandbox_.run("gcc -O1 -g spin.c -o spin && stipple record -e cpu-clock:u -- ./spin");
   if (recorded.status != 0) GTEST_SKIP() << "this machine cannot record: " << recorded.err;
   EXPECT_EQ(sandbox_.output("stipple annotate --json main | jq -c '.events[0].functions[0].files[0].lines | "
                             "map(select(.self.percent > 90) | .line)'"),

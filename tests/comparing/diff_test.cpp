@@ -89,9 +89,10 @@ TEST_F(Diff, MatchesARebuiltProgramAtOtherAddresses) {
   box.output(R"(gcc -O1 -g -o first $SOURCE/examples/workloads/shares.c
                 sed 's/round \* 0.2/round * 2/' $SOURCE/examples/workloads/shares.c >changed.c
                 gcc -O2 -g -falign-functions=512 -I$SOURCE/examples/workloads -o second changed.c)");
-  const Outcome recorded = box.run("stipple record -o old -- ./first 0.5 && stipple record -o new -- ./second 0.5");
+  const Outcome recorded = box.run(
+      "stipple record -e cpu-clock:u -o old -- ./first 1 && stipple record -e cpu-clock:u -o new -- ./second 1");
   if (recorded.status != 0) GTEST_SKIP() << "cannot record here: " << recorded.err;
-  EXPECT_EQ(functions("old new", ".self.old > 5e7 and .self.new > 5e7"), "second fifth\nsecond half\nsecond third\n");
+  EXPECT_EQ(functions("old new", ".self.old > 1e8 and .self.new > 1e8"), "second fifth\nsecond half\nsecond third\n");
   EXPECT_EQ(functions("old new", ".self.real and .self.impact > 20"), "second fifth\n");
 }
 

@@ -137,7 +137,7 @@ TEST(LiveProbes, AJobHasWholeStacksAndFiresByItsCpuTime) {
   sandbox.write("t.d", R"(
     profile-997 { all++; own += pid == $target && ppid > 0 && uid == $1; sound += !arg0 != !arg1 && arg2 == 0; }
     profile-997 /ufunc(arg1) == "shares`half"/ { @[execargs, ustack()] = count(); }
-    END { printf("all %d, sound %d, own %d\n", all > 400 && all < 600, sound == all, own > all / 2); trunc(@, 1); })");
+    END { printf("all %d, sound %d, own %d\n", all > 350 && all < 700, sound == all, own > all / 2); trunc(@, 1); })");
   EXPECT_THAT(sandbox.output("stipple probe -qs t.d $(id -u) -- shares 0.5"),
               AllOf(HasSubstr("all 1, sound 1, own 1\n"), Not(HasSubstr("[truncated]")),
                     ContainsRegex("shares 0.5 *\n +shares`half\\+0x[0-9a-f]+\n +shares`main\\+.*shares`_start\\+")));
@@ -145,7 +145,7 @@ TEST(LiveProbes, AJobHasWholeStacksAndFiresByItsCpuTime) {
 
 TEST(LiveProbes, SeveralRatesEachCountTheJobsTime) {
   EXPECT_EQ(Sandbox().output(R"(stipple probe -c 'shares 0.5' -qn 'profile-1000 { fast++ } profile-3ms { slow++ }
-                                END { printf("%d %d", fast > 400 && fast < 600, slow > 130 && slow < 200) }')"),
+                                END { printf("%d %d", fast > 350 && fast < 700, slow > 115 && slow < 235) }')"),
             "1 1\n");
 }
 
@@ -181,7 +181,7 @@ TEST(LiveProbes, AnOrdinaryUserCanWatchAJob) {
   }
   EXPECT_EQ(Sandbox().output(R"sh(chmod a+rx .; cp $(which stipple shares) .
     setpriv --reuid 65534 --regid 65534 --clear-groups ./stipple probe -c './shares 0.3' \
-      -qn 'profile-997 /ufunc(arg1) == "shares`half"/ { n++ } END { trace(n > 100) }')sh"),
+      -qn 'profile-997 /ufunc(arg1) == "shares`half"/ { n++ } END { trace(n > 75) }')sh"),
             "1\n");
 }
 

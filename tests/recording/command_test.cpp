@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <sched.h>
 
 #include "recorded.h"
 
@@ -62,17 +63,17 @@ TEST_F(TheCommand, ATerminalShowsAStatusLineAndCtrlCFinishesTheFile) {
 TEST_F(TheCommand, SurvivesAKilledRecorderWhoseFileStillReads) {
   const auto profile = record(fmt::format(R"({}
     stipple record -- sh -c 'echo $$ > pid; exec shares 100' & recorder=$!
-    trap 'kill $(cat pid)' EXIT; await '(( {} + 0 > 100 ))'
+    trap 'kill $(cat pid)' EXIT; await '(( {} + 0 > 200 ))'
     kill -9 $recorder; wait $recorder || true; kill -0 $(cat pid))",
                                           kAwait, kSamples));
-  EXPECT_GT(count(profile, has("main;half")), 90);
+  EXPECT_GT(count(profile, has("main;half")), 100);
   EXPECT_THAT(profile.profile.quality.notes(), ::testing::Contains(HasSubstr("was killed")));
 }
 
 TEST_F(TheCommand, RunsOnWhenTheDiskIsFull) {
   // The limit on a file's size refuses writes as a full disk does.
-  const Outcome outcome =
-      sandbox.run("ulimit -f 4; stipple record --all-user -F 2000 -- sh -c 'shares 2.5; echo finished'");
+  const Outcome outcome = sandbox.run(R"(ulimit -f 8; stipple record --all-user -e cpu-clock -- sh -c '
+      for i in $(seq 100); do shares 1; [ $(wc -c <profile.stipple) -lt 8192 ] || break; done; echo finished')");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_EQ(outcome.out, "finished\n");
   EXPECT_THAT(outcome.err, StartsWith("stipple: cannot write profile.stipple"));
@@ -82,10 +83,14 @@ TEST_F(TheCommand, RunsOnWhenTheDiskIsFull) {
 }
 
 TEST_F(TheCommand, SamplesThatAStoppedRecorderLosesAreCounted) {
-  const auto profile = record("stipple record -- sh -c 'kill -STOP $PPID; shares 0.5; kill -CONT $PPID; shares 0.1'");
+  // Each CPU has a ring, so the job stays on one.
+  const auto profile =
+      record(fmt::format("stipple record -e cpu-clock -- taskset -c {} "
+                         "sh -c 'kill -STOP $PPID; shares 1; kill -CONT $PPID; shares 0.1'",
+                         sched_getcpu()));
   const uint64_t lost = profile.profile.quality[Counter::kLostRingFull];
-  EXPECT_GT(lost, 200);
-  EXPECT_NEAR(static_cast<double>(lost + profile.sample_count()), 600, 150);
+  EXPECT_GT(lost, 400);
+  EXPECT_NEAR(static_cast<double>(lost + profile.sample_count()), 1100, 275);
 }
 
 TEST_F(TheCommand, AnExistingFileIsKeptAsOldUnlessNothingRan) {

@@ -39,7 +39,7 @@ class Jit : public Recording {
 constexpr std::string_view kPlant = "echo 0 7fffffffffff planted >";
 
 TEST_F(Jit, AJitdumpNamesAReusedAddressByTime) {
-  const auto profile = record("stipple record -- ./jit dump");
+  const auto profile = record("stipple record -- ./jit dump 0.3");
   EXPECT_TRUE(always_under(profile, "main;use_first", "first"));
   EXPECT_TRUE(always_under(profile, "main;use_second", "second"));
   EXPECT_GT(count(profile, has("second;native")), 10);

@@ -1,4 +1,5 @@
-// Records real programs with the real command, and looks at their stacks.
+// Records real programs with the real command, and looks at their stacks. A test that counts samples against CPU time
+// names the timer, since the default is cycles wherever the machine has counters.
 #pragma once
 
 #include <gmock/gmock.h>

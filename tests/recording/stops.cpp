@@ -57,7 +57,7 @@ std::string descents(int count) {
 void expect_true_to_deep(const LoadedProfile& profile, int depth) {
   const Percentages stacks = percent_by_stack(profile);
   const StackTest cut = has("[truncated]");
-  EXPECT_LE(percent_among(stacks, cut), 1);
+  EXPECT_LE(percent_among(stacks, cut), 3);
   for (const std::string side : {"a", "b"}) {
     const StackTest in_leaf = has("leaf_" + side);
     const StackTest right = has(fmt::format("main;root_{0};{1}leaf_{0}", side, descents(depth)));

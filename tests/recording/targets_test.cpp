@@ -48,7 +48,7 @@ TEST_F(Targets, ThreadsThatAppearWhileAttachingAreSampledOnce) {
     NOINLINE void work(void) { BURN(0.01); }
     void* relay(void* unused) { work(); pthread_t next; pthread_create(&next, 0, relay, 0); pthread_detach(next); return 0; }
     int main(void) { puts("0"); fclose(stdout); relay(0); pause(); })");
-  const auto profile = record(std::string(kStartApp) + "stipple record -p $pid -d 1");
+  const auto profile = record(std::string(kStartApp) + "stipple record -e cpu-clock -p $pid -d 1");
   std::map<ThreadId, int> samples;
   for (const Sample& sample : profile.samples) ++samples[sample.thread];
   EXPECT_GE(samples.size(), 5);
@@ -57,7 +57,9 @@ TEST_F(Targets, ThreadsThatAppearWhileAttachingAreSampledOnce) {
 }
 
 TEST_F(Targets, TheRecordingEndsWithTheProcess) {
-  const auto profile = record("shares 0.5 & timeout 60 stipple record -p $!");
+  const auto profile = record(R"(
+    (for i in $(seq 3000); do [ -e profile.stipple ] && exec shares 0.2; sleep 0.02; done) &
+    timeout 60 stipple record -p $!)");
   EXPECT_GT(count(profile, has("main")), 50);
 }
 
@@ -74,7 +76,7 @@ TEST_F(Targets, ACgroupAndNothingElse) {
 
 TEST_F(Targets, ShortProcessesAreSampledInProportion) {
   if (!may_make_cgroups()) GTEST_SKIP() << "it needs root and a cgroup hierarchy with perf events";
-  const auto profile = record("stipple record -- sh -c 'for i in $(seq 600); do /bin/true; done'");
+  const auto profile = record("stipple record -e cpu-clock -- sh -c 'for i in $(seq 600); do /bin/true; done'");
   const Quality& quality = profile.profile.quality;
   EXPECT_LT(quality.total(Shortfall::kMissed), quality[Counter::kJobCpuTime] / 5);
   EXPECT_EQ(
@@ -84,7 +86,9 @@ TEST_F(Targets, ShortProcessesAreSampledInProportion) {
 }
 
 TEST_F(Targets, WithoutACgroupTheVerdictTellsOfShortProcesses) {
-  const auto profile = record("stipple record --no-cgroup -- sh -c 'for i in $(seq 300); do /bin/true; done'");
+  // At this rate each is shorter than a period, even on a slow machine.
+  const auto profile =
+      record("stipple record -e cpu-clock -F 199 --no-cgroup -- sh -c 'for i in $(seq 300); do /bin/true; done'");
   const Quality& quality = profile.profile.quality;
   EXPECT_GT(quality.total(Shortfall::kMissed), quality[Counter::kJobCpuTime] / 5);
 }
@@ -115,7 +119,8 @@ TEST_F(Targets, AnOrdinaryUserWithLittleLockedMemoryGetsWholeStacks) {
 TEST_F(Targets, AnOrdinaryUserIsToldOfTheKernelsTimeAndOfRefusals) {
   if (read_file("/proc/sys/kernel/perf_event_paranoid") != "2\n") GTEST_SKIP() << "perf_event_paranoid is not 2";
   const std::string user = as_ordinary_user();
-  const Outcome kernel = sandbox.run(user + " ./stipple record -- dd if=/dev/urandom of=/dev/null bs=1M count=100");
+  const Outcome kernel =
+      sandbox.run(user + " ./stipple record -e cpu-clock -- dd if=/dev/urandom of=/dev/null bs=1M count=100");
   EXPECT_THAT(kernel.err, HasSubstr("this user may not sample the kernel"));
   EXPECT_THAT(kernel.err, HasSubstr("Verdict: poor"));
   const Outcome only_kernel = sandbox.run(user + " ./stipple record --all-kernel -- true");
@@ -130,16 +135,17 @@ TEST_F(Targets, AnOrdinaryUserIsToldOfTheKernelsTimeAndOfRefusals) {
 
 TEST_F(Targets, RateAndPeriodSetWhatASampleStandsFor) {
   for (const auto& [flags, period] : {std::pair("-F 250", 4'000'000), std::pair("-c 500000", 500'000)}) {
-    const auto profile = record(fmt::format("stipple record -e cpu-clock {} -- shares 0.2", flags));
-    EXPECT_NEAR(static_cast<double>(profile.sample_count()) * period, 0.2e9, 0.07e9) << flags;
+    const auto profile = record(fmt::format("stipple record -e cpu-clock {} -- shares 0.5", flags));
+    EXPECT_NEAR(static_cast<double>(profile.sample_count()) * period, 0.5e9, 0.17e9) << flags;
     EXPECT_EQ(profile.samples.front().period, period);
   }
 }
 
 TEST_F(Targets, OneModeOnly) {
   if (!may_sample_kernel()) GTEST_SKIP() << "this user may not sample the kernel";
-  EXPECT_EQ(record("stipple record --all-user -- awkward 0.02").by_leaf_module().count("[kernel.kallsyms]"), 0);
-  const auto kernel = record("stipple record --all-kernel -- awkward 0.02");
+  EXPECT_EQ(
+      record("stipple record -e cpu-clock --all-user -- awkward 0.02").by_leaf_module().count("[kernel.kallsyms]"), 0);
+  const auto kernel = record("stipple record -e cpu-clock --all-kernel -- awkward 0.04");
   EXPECT_GT(kernel.sample_count(), 10);
   EXPECT_EQ(kernel.by_leaf_module().count("awkward"), 0);
 }

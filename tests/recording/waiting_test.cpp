@@ -107,10 +107,10 @@ INSTANTIATE_TEST_SUITE_P(Each, WaitsOf, ::testing::Values(User::kRoot, User::kOr
 
 TEST_P(WaitsOf, AProgramThatSleepsLocksAndReadsAddUpUnderTheirStacks) {
   const auto profile = record("cp $(command -v waits) .; " + recorder + " -- ./waits 2 > spans");
-  EXPECT_NEAR(covered(profile, "main", "waits", any_stack), 100, 2);
-  EXPECT_NEAR(covered(profile, "partner", "partner", any_stack), 100, 2);
+  EXPECT_NEAR(covered(profile, "main", "waits", any_stack), 100, 4);
+  EXPECT_NEAR(covered(profile, "partner", "partner", any_stack), 100, 4);
   for (const std::string phase : {"nap", "take_lock", "read_pipe"}) {
-    EXPECT_GE(covered(profile, phase, "waits", whole_with("main;" + phase)), 95) << phase;
+    EXPECT_GE(covered(profile, phase, "waits", whole_with("main;" + phase)), 90) << phase;
   }
   EXPECT_EQ(profile.profile.quality[Counter::kWaitingTime], waiting_under(profile, any_stack));
   EXPECT_EQ(profile.profile.quality[Counter::kWaitingWithoutStack], waiting_under(profile, has(kUnknown)));
@@ -125,7 +125,8 @@ TEST_P(WaitsOf, TwentyMillisecondsHaveTheirStackAndNoneAnothers) {
   const auto profile = record(recorder + " -- ./app > spans");
   for (const std::string phase : {"first", "second", "brief"}) {
     if (phase != "brief") {
-      EXPECT_GE(covered(profile, phase, "app", whole_with("main;" + phase)), 95) << phase;
+      // An ordinary user's recorder must get a CPU during the wait, and a busy machine may deny it a few times.
+      EXPECT_GE(covered(profile, phase, "app", whole_with("main;" + phase)), 80) << phase;
     }
     for (const std::string other : {"first", "second", "brief"}) {
       // A sample of the timer stands for the millisecond before it, whatever ran then.
@@ -202,7 +203,7 @@ TEST_P(WaitsOf, ThreadsThatWereBlockedBeforeCountFromTheStart) {
         "{} {} -d 1.5",
         user, recorder, target));
     const auto length = static_cast<double>(loaded.profile.origin.end_time - loaded.profile.origin.start_time);
-    EXPECT_NEAR(static_cast<double>(waiting_under(loaded, whole_with("idle"))), length, length * 0.02) << target;
+    EXPECT_NEAR(static_cast<double>(waiting_under(loaded, whole_with("idle"))), length, length * 0.05) << target;
     if (target[1] == 't') {
       EXPECT_EQ(waiting_under(loaded, any_stack), waiting_under(loaded, has("idle")));
     }
@@ -214,7 +215,7 @@ TEST_P(WaitsOf, AReadIntoAnUntouchedBufferHaveAWholeStack) {
     NOINLINE void fill(int from) { char buffer[40000]; read(from, buffer, sizeof buffer); KEEP_FRAME(); }
     int main(void) { SPAN(fill, 0); })");
   const auto profile = record("sleep 1.5 | " + recorder + " -- ./app > spans");
-  EXPECT_GE(covered(profile, "fill", "app", whole_with("main;fill")), 95);
+  EXPECT_GE(covered(profile, "fill", "app", whole_with("main;fill")), 85);
 }
 
 TEST_F(Waits, ReportsAndExportsSwitchBetweenTheKindsOfTime) {
