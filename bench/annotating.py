@@ -1,11 +1,12 @@
 """How long the annotation of one function takes, beside perf's."""
 
-import shutil
 from statistics import median
 
 from measure import STIPPLE, run
+from recorded_program import record_program
 from results import Bench
 
+NAME = "match"
 PROGRAM = """
 #include <regex>
 int main(int, char** arguments) {
@@ -19,18 +20,14 @@ int main(int, char** arguments) {
 
 def annotate(bench: Bench) -> None:
     bench.heading("source and assembly of the hottest function of a templated -O2 -g program, from one perf.data")
-    if not shutil.which("perf"):
-        print("  skipped: it needs perf")
+    if not (data := record_program(bench, NAME, PROGRAM, ["-F", 999])):
         return
-    source, program, data, out = (bench.scratch / name for name in ("match.cpp", "match", "match.data", "annotated"))
-    source.write_text(PROGRAM)
-    run(["g++", "-O2", "-g", source, "-o", program])
-    run(["perf", "record", "--no-buildid-cache", "-e", "cpu-clock:u", "-F", 999, "-o", data, "--", program])
-    run(["perf", "report", "-i", data, "--stdio", "--quiet", "--dsos", program.name, "--fields", "sample,symbol"], out)
+    out = bench.scratch / "annotated"
+    run(["perf", "report", "-i", data, "--stdio", "--quiet", "--dsos", NAME, "--fields", "sample,symbol"], out)
     rows = [line.split(maxsplit=2) for line in out.read_text().splitlines() if line.strip()]
     hottest = max(rows, key=lambda row: int(row[0]))[2].strip()
     commands: dict[str, list[object]] = {
-        "stipple": [STIPPLE, "annotate", "--all", "-n", 1, "--module", program.name, data],
+        "stipple": [STIPPLE, "annotate", "--all", "-n", 1, "--module", NAME, data],
         "perf": ["perf", "annotate", "--stdio", "--print-line", "-i", data, hottest],
     }
     seconds = {}

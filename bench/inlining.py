@@ -1,15 +1,14 @@
 """How long a report with inlined frames takes, beside perf's."""
 
 import json
-import shutil
 from statistics import median
 
 from measure import STIPPLE, run
-from profilers import perf_record
+from recorded_program import record_program
 from results import Bench
 
 # perf's time grows with the size of the program and the number of distinct addresses. This keeps it within a minute.
-INSTANCES, SECONDS, RATE = 32, 2, 9999
+RATE = 9999
 PROGRAM = """
 #include <algorithm>
 #include <ctime>
@@ -18,6 +17,7 @@ PROGRAM = """
 #include <string>
 #include <unordered_map>
 #include <utility>
+constexpr int kInstances = 32, kSeconds = 2;
 template <int N> struct Key { std::string text; auto operator<=>(const Key&) const = default; };
 template <int N> long shuffle(long seed) {
   std::map<Key<N>, std::vector<std::pair<Key<N>, long>>> groups;
@@ -31,9 +31,9 @@ template <int N> long shuffle(long seed) {
 }
 int main() {
   long seed = 1;
-  while (std::clock() < SECONDS * CLOCKS_PER_SEC) {
+  while (std::clock() < kSeconds * CLOCKS_PER_SEC) {
     [&]<int... N>(std::integer_sequence<int, N...>) { ((seed = shuffle<N>(seed)), ...); }(
-        std::make_integer_sequence<int, INSTANCES>());
+        std::make_integer_sequence<int, kInstances>());
   }
 }
 """
@@ -41,14 +41,9 @@ int main() {
 
 def inlines(bench: Bench) -> None:
     bench.heading("a report with inlined frames of a heavily templated -O2 -g program, from one perf.data")
-    if not shutil.which("perf"):
-        print("  skipped: it needs perf")
+    if not (data := record_program(bench, "maps", PROGRAM, ["-F", RATE, "--call-graph", "dwarf"])):
         return
-    source, program, data, out = (bench.scratch / name for name in ("maps.cpp", "maps", "maps.data", "report"))
-    source.write_text(PROGRAM)
-    run(["g++", "-std=c++20", "-O2", "-g", f"-DINSTANCES={INSTANCES}", f"-DSECONDS={SECONDS}", source,
-         "-o", program])
-    run([*perf_record(data, "--all-user", "-F", RATE, "--call-graph", "dwarf"), program])
+    out = bench.scratch / "report"
     ours = [run([STIPPLE, "report", "--top-down", "--json", data], out) for _ in range(bench.runs)]
     report = json.loads(out.read_text())
     bench.figure("samples", report["samples"], "")
