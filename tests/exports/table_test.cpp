@@ -177,8 +177,7 @@ TEST_F(ExportCommand, AFailureLeavesTheOldFile) {
   plain_profile().write("stipple", sandbox.path("in"));
   sandbox.write("out", "old");
   EXPECT_EQ(sandbox.run("stipple export --to csv --event cycles -o out in").status, 1);
-  EXPECT_THAT(sandbox.run("TMPDIR=nowhere stipple export --to perf -o out in").err,
-              HasSubstr("cannot keep a temporary file in nowhere"));
+  EXPECT_THAT(sandbox.run("TMPDIR=nowhere stipple export --to perf -o out in").err, HasSubstr("set TMPDIR to another"));
   EXPECT_EQ(output("ls; cat out"), "in\nout\nold");
   EXPECT_THAT(sandbox.run("stipple export --to svg in >/dev/full").err, HasSubstr("No space left"));
 }

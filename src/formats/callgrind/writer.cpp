@@ -9,10 +9,8 @@
 #include <cctype>
 #include <numeric>
 
-#include "formats/dropped_details.h"
-#include "formats/event_summary.h"
 #include "formats/export_names.h"
-#include "formats/stack_weights.h"
+#include "formats/summing_exporter.h"
 
 namespace stipple {
 namespace {
@@ -32,19 +30,14 @@ class Abbreviations {
   Numbering<std::string> numbers_;
 };
 
-class CallgrindExporter final : public Exporter {
+class CallgrindExporter final : public SummingExporter {
  public:
-  CallgrindExporter(const Profile& profile, const ExportOptions& options, Output& output)
-      : profile_(profile), options_(options), output_(output) {}
-
-  void add(const Sample& sample) override {
-    summary_.add(sample);
-    details_.add(sample);
-    weights_.add(sample);
-    if (std::ranges::count(events_, sample.event) == 0) events_.push_back(sample.event);
-  }
+  using SummingExporter::SummingExporter;
 
   std::vector<std::string> finish() override {
+    weights_.for_each([&](EventId event, auto... /*rest*/) {
+      if (std::ranges::count(events_, event) == 0) events_.push_back(event);
+    });
     std::ranges::sort(events_);
     totals_.resize(std::max<size_t>(events_.size(), 1));
     function_numbers_.assign(profile_.functions().size(), kNone);
@@ -149,12 +142,6 @@ class CallgrindExporter final : public Exporter {
     }
   }
 
-  const Profile& profile_;
-  ExportOptions options_;
-  Output& output_;
-  EventSummary summary_;
-  DroppedDetails details_{DroppedDetails::kAll};
-  StackWeights weights_;
   std::vector<EventId> events_;                                             // One for each column.
   std::vector<uint64_t> totals_;                                            // By column.
   Numbering<std::tuple<std::string, std::string, std::string>> functions_;  // Module, file and name.

@@ -1,27 +1,21 @@
 #include "formats/perf_export/sample_spool.h"
 
 #include <fcntl.h>
-#include <unistd.h>
-
-#include <cstdlib>
 
 #include "base/error.h"
+#include "base/input.h"
 
 namespace stipple::perf_export {
+namespace {
 
-SampleSpool::SampleSpool() {
-  const char* chosen = std::getenv("TMPDIR");
-  directory_ = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
-  std::string path = directory_ + "/stipple-XXXXXX";
-  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor < 0) fail();
-  unlink(path.c_str());
-  file_.reset(fdopen(descriptor, "w+"));
-  if (!file_) fail();  // NOLINT(clang-analyzer-unix.Stream): file_ closes it.
+[[noreturn]] void fail() {
+  throw Error("cannot keep the samples in the temporary directory: {}; set TMPDIR to another", describe_errno());
 }
 
-void SampleSpool::fail() const {
-  throw Error("cannot keep a temporary file in {}: {}; TMPDIR chooses another directory", directory_, describe_errno());
+}  // namespace
+
+SampleSpool::SampleSpool() : file_(fdopen(fcntl(create_temporary_file().get(), F_DUPFD_CLOEXEC, 0), "w+")) {
+  if (!file_) fail();  // NOLINT(clang-analyzer-unix.Stream): file_ closes it.
 }
 
 void SampleSpool::add(const Sample& sample) {

@@ -21,9 +21,6 @@ class SampleSpool {
     void operator()(FILE* file) const { std::fclose(file); }
   };
 
-  [[noreturn]] void fail() const;
-
-  std::string directory_;
   std::unique_ptr<FILE, Closer> file_;
 };
 

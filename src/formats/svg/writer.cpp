@@ -3,25 +3,16 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "formats/dropped_details.h"
-#include "formats/event_summary.h"
 #include "formats/export_names.h"
-#include "formats/stack_weights.h"
+#include "formats/summing_exporter.h"
 #include "formats/svg/picture.h"
 
 namespace stipple {
 namespace {
 
-class SvgExporter final : public Exporter {
+class SvgExporter final : public SummingExporter {
  public:
-  SvgExporter(const Profile& profile, const ExportOptions& options, Output& output)
-      : profile_(profile), options_(options), output_(output) {}
-
-  void add(const Sample& sample) override {
-    summary_.add(sample);
-    details_.add(sample);
-    weights_.add(sample);
-  }
+  using SummingExporter::SummingExporter;
 
   std::vector<std::string> finish() override {
     std::vector<std::string> notes = details_.notes(profile_);
@@ -60,13 +51,6 @@ class SvgExporter final : public Exporter {
     if (profile_.quality[Counter::kDamagedParts] != 0) text += "; the file was damaged";
     return text;
   }
-
-  const Profile& profile_;
-  ExportOptions options_;
-  Output& output_;
-  EventSummary summary_;
-  DroppedDetails details_{DroppedDetails::kAll};
-  StackWeights weights_;
 };
 
 }  // namespace
