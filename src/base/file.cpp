@@ -1,10 +1,13 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <filesystem>
@@ -12,6 +15,22 @@
 #include "base/text.h"
 
 namespace stipple {
+namespace {
+
+// The kernel's own file systems have regular files that never end, or that reach a device when they are read.
+constexpr auto kKernelFileSystems =
+    std::to_array<uint32_t>({PROC_SUPER_MAGIC, SYSFS_MAGIC, DEBUGFS_MAGIC, TRACEFS_MAGIC, SECURITYFS_MAGIC,
+                             SELINUX_MAGIC, EFIVARFS_MAGIC, CGROUP_SUPER_MAGIC, CGROUP2_SUPER_MAGIC, BPF_FS_MAGIC});
+
+bool holds_plain_data(const Descriptor& file) {
+  struct stat status {};
+  struct statfs system {};
+  if (!file || fstat(file.get(), &status) != 0 || fstatfs(file.get(), &system) != 0) return false;
+  errno = EINVAL;  // As the kernel says of a file of the wrong kind.
+  return S_ISREG(status.st_mode) && std::ranges::count(kKernelFileSystems, static_cast<uint32_t>(system.f_type)) == 0;
+}
+
+}  // namespace
 
 Descriptor::~Descriptor() {
   // Callers report errno after their descriptors have gone out of scope.
@@ -30,11 +49,15 @@ MappedMemory::~MappedMemory() {
 }
 
 Descriptor open_regular_file(const std::string& path) {
-  struct stat status {};
-  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return Descriptor();
-  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
-  if (!file || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return Descriptor();
-  return file;
+  constexpr int kFlags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
+  // This opens nothing yet, and the name cannot be made to lead elsewhere between the check and the opening.
+  const Descriptor place(open(path.c_str(), O_PATH | O_CLOEXEC));
+  if (!holds_plain_data(place)) return Descriptor();
+  Descriptor file(open(("/proc/thread-self/fd/" + std::to_string(place.get())).c_str(), kFlags));
+  if (file || errno != ENOENT) return file;
+  // This process is in no /proc, so only the name is left.
+  file = Descriptor(open(path.c_str(), kFlags));
+  return holds_plain_data(file) ? std::move(file) : Descriptor();
 }
 
 std::optional<std::string> read_file(const std::string& path) {

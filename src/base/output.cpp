@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/guarded_files.h"
 
 namespace stipple {
 
@@ -20,6 +21,7 @@ Output Output::standard_error() { return {Descriptor(fcntl(STDERR_FILENO, F_DUPF
 
 Output Output::create(const std::string& path) {
   if (path == "-") return standard_output();
+  refuse_planted_output(path);
   struct stat status {};
   const bool exists = stat(path.c_str(), &status) == 0;
   // Devices, pipes and the files behind /dev/stdout and its like are written in place.

@@ -3,17 +3,31 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 
 namespace stipple {
 namespace {
 
 constexpr std::string_view kBlanks = " \t\r\n";
 
-// How many bytes at the start of `text` form a C0 control, DEL, or a C1 control in UTF-8.
-size_t control_length(std::string_view text) {
+struct Letter {
+  uint32_t code;
+  size_t length;
+};
+
+// A byte that starts no valid UTF-8 stands for itself, as it does on an 8-bit terminal.
+Letter first_letter(std::string_view text) {
+  constexpr std::array<uint32_t, 5> kLeastCode{0, 0, 0x80, 0x800, 0x10000};
   const auto first = static_cast<uint8_t>(text[0]);
-  if (first < 0x20 || first == 0x7f) return 1;
-  return first == 0xc2 && text.size() > 1 && (static_cast<uint8_t>(text[1]) & 0xe0) == 0x80 ? 2 : 0;
+  const size_t length = std::countl_one(first);
+  if (length < 2 || length > 4 || length > text.size()) return {first, 1};
+  uint32_t code = first & (0x7f >> length);
+  for (const char byte : text.substr(1, length - 1)) {
+    if ((byte & 0xc0) != 0x80) return {first, 1};
+    code = code << 6 | (byte & 0x3f);
+  }
+  return code >= kLeastCode[length] ? Letter{code, length} : Letter{first, 1};
 }
 
 }  // namespace
@@ -47,11 +61,14 @@ std::string printable(std::string_view text) {
   std::string result;
   size_t copied = 0;
   for (size_t i = 0; i < text.size(); ++i) {
-    const size_t length = control_length(text.substr(i));
-    if (length == 0) continue;
-    result += text.substr(copied, i - copied);
-    for (const char byte : text.substr(i, length)) result += fmt::format("\\x{:02x}", static_cast<uint8_t>(byte));
-    copied = i + length;
+    if (text[i] >= ' ' && text[i] <= '~') continue;
+    const auto [code, length] = first_letter(text.substr(i));
+    if (code < 0xa0) {
+      result += text.substr(copied, i - copied);
+      for (const char byte : text.substr(i, length)) result += fmt::format("\\x{:02x}", static_cast<uint8_t>(byte));
+      copied = i + length;
+    }
+    i += length - 1;
   }
   return result += text.substr(copied);
 }

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "base/clock.h"
+#include "base/guarded_files.h"
 #include "base/text.h"
 #include "binary/shared_library.h"
 
@@ -71,7 +72,11 @@ std::unique_ptr<ElfFile> Debuginfod::fetch(Kind kind, const std::string& build_i
   const bool is_id = build_id.size() > 2 && build_id.find_first_not_of("0123456789abcdef") == std::string::npos;
   if (!is_id || absent_.contains({kind, build_id})) return nullptr;
   try {
-    if (client_ == nullptr) client_ = std::make_unique<Client>();
+    if (client_ == nullptr) {
+      // The library would leave its cache to the umask. If this fails, so will the library, and it says why.
+      create_private_folders(cache_directory());
+      client_ = std::make_unique<Client>();
+    }
     if (client_->handle == nullptr) throw Error("libdebuginfod does not start");
   } catch (const Error& error) {
     failure_ = error.what();

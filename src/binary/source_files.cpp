@@ -7,8 +7,9 @@
 #include <array>
 #include <filesystem>
 
+#include "base/bytes.h"
 #include "base/clock.h"
-#include "base/file.h"
+#include "base/guarded_files.h"
 #include "base/text.h"
 #include "binary/shared_library.h"
 
@@ -17,6 +18,8 @@ namespace {
 
 namespace fs = std::filesystem;
 using State = SourceText::State;
+
+constexpr uint64_t kLargestSource = 64 << 20;
 
 std::string checksum_of(std::string_view text) {
   static const SharedLibrary library("libmd.so.0", "check source files");
@@ -36,11 +39,9 @@ std::vector<std::string> lines_of(std::string_view text) {
 }
 
 SourceText judge(const std::string& path, const SourceFiles::Evidence& evidence) {
+  const auto text = read_regular_file(path, kLargestSource);
   struct stat status {};
-  // The path comes from a profile, so it may name a device, or a file of /proc that never ends.
-  const bool is_plain = stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
-  const auto text = is_plain ? read_file(path) : std::nullopt;
-  if (!text) return {};
+  if (!text || text->empty() || stat(path.c_str(), &status) != 0) return {};
   SourceText source{State::kUnchanged, path, lines_of(*text)};
   if (!evidence.checksum.empty()) {
     if (checksum_of(*text) != evidence.checksum) source.state = State::kChanged;

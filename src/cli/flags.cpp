@@ -13,21 +13,35 @@
 namespace stipple {
 namespace {
 
-// Adds the command to the usage line, where CLI11 knows of none.
+// Adds the command to the usage line, where CLI11 knows of none, and leaves what excludes what to the error messages.
 class HelpFormatter final : public CLI::Formatter {
  public:
+  explicit HelpFormatter(const std::string& command_usage) : command_usage_(command_usage) {}
+
   std::string make_usage(const CLI::App* app, std::string name) const override {
     std::string usage = CLI::Formatter::make_usage(app, std::move(name));
-    return app->get_prefix_command() ? usage.insert(usage.find_last_not_of('\n') + 1, " [--] [COMMAND...]") : usage;
+    return command_usage_.empty() ? usage : usage.insert(usage.find_last_not_of('\n') + 1, " " + command_usage_);
   }
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return option->get_type_size() != 0 && option->get_expected_min() > 0 ? " " + option->get_type_name() : "";
+  }
+
+ private:
+  const std::string& command_usage_;
 };
 
-ManualPage describe(const CLI::App& app) {
+// CLI11 puts two empty lines between groups.
+std::string single_spaced(std::string help) {
+  for (size_t at = 0; (at = help.find("\n\n\n", at)) != std::string::npos;) help.erase(at, 1);
+  return help;
+}
+
+ManualPage describe(const CLI::App& app, const std::string& command_usage) {
   const std::string footer = app.get_footer();
   ManualPage page{.name = app.get_name().substr(app.get_name().find(' ') + 1),
                   .description = app.get_description(),
                   .examples = footer.substr(footer.find('\n') + 1),
-                  .takes_command = app.get_prefix_command()};
+                  .command_usage = command_usage};
   for (const CLI::Option* option : app.get_options()) {
     // The help hides a flag without a group.
     if (option == app.get_help_ptr() || option->get_group().empty()) continue;
@@ -44,7 +58,7 @@ ManualPage describe(const CLI::App& app) {
 
 Flags::Flags(const std::string& command, const std::string& description, const std::string& examples)
     : app_(std::make_unique<CLI::App>(description, "stipple " + command)) {
-  app_->formatter(std::make_shared<HelpFormatter>());
+  app_->formatter(std::make_shared<HelpFormatter>(command_usage_));
   if (!examples.empty()) app_->footer("Examples:\n" + examples);
 }
 
@@ -54,9 +68,9 @@ void Flags::flag(const std::string& names, bool& variable, const std::string& he
   app_->add_flag(names, variable, help)->group(group_);
 }
 
-void Flags::option(const std::string& names, const std::string& value, Handler handler, const std::string& help) {
-  const Handler kept = std::move(handler);
-  app_->add_option_function<std::string>(names, kept, help)->type_name(value)->trigger_on_parse()->group(group_);
+void Flags::option(const std::string& names, const std::string& value, const Handler& handler,
+                   const std::string& help) {
+  app_->add_option_function<std::string>(names, handler, help)->type_name(value)->trigger_on_parse()->group(group_);
 }
 
 void Flags::text(const std::string& names, const std::string& value, std::string& variable, const std::string& help) {
@@ -98,20 +112,21 @@ void Flags::positional(const std::string& name, std::string& variable, const std
   app_->add_option(name, variable, help)->type_name("");
 }
 
-void Flags::command(std::vector<std::string>& variable) {
+void Flags::command(std::vector<std::string>& variable, std::string usage) {
   command_ = &variable;
+  command_usage_ = std::move(usage);
   app_->prefix_command();
 }
 
 void Flags::exclude(const std::string& name, const std::string& other) { app_->get_option(name)->excludes(other); }
 
 void Flags::parse(Arguments arguments) {
-  if (!arguments.empty() && arguments.back() == kDescribeArgument) throw describe(*app_);
+  if (!arguments.empty() && arguments.back() == kDescribeArgument) throw describe(*app_, command_usage_);
   const auto divider = command_ != nullptr ? std::ranges::find(arguments, "--") : arguments.end();
   try {
     app_->parse(std::vector<std::string>(std::make_reverse_iterator(divider), arguments.rend()));
   } catch (const CLI::CallForHelp&) {
-    std::fputs(app_->help().c_str(), stdout);
+    std::fputs(single_spaced(app_->help()).c_str(), stdout);
     throw HelpShown();
   } catch (const CLI::ParseError& error) {
     throw UsageError("{}", error.what());

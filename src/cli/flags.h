@@ -32,7 +32,7 @@ class Flags {
 
   void flag(const std::string& names, bool& variable, const std::string& help);
   // Calls `handler` each time that the option is given.
-  void option(const std::string& names, const std::string& value, Handler handler, const std::string& help);
+  void option(const std::string& names, const std::string& value, const Handler& handler, const std::string& help);
   void text(const std::string& names, const std::string& value, std::string& variable, const std::string& help);
   // A whole number above 0.
   void count(const std::string& names, const std::string& value, uint64_t& variable, const std::string& help);
@@ -43,8 +43,9 @@ class Flags {
   void list(const std::string& names, const std::string& value, std::vector<std::string>& variable,
             const std::string& help);
   void positional(const std::string& name, std::string& variable, const std::string& help);
-  // All from the first argument that is no flag, or from behind "--", exactly as given.
-  void command(std::vector<std::string>& variable);
+  // All from the first argument that is no flag, or from behind "--", exactly as given. `usage` stands for them in the
+  // help.
+  void command(std::vector<std::string>& variable, std::string usage = "[--] [COMMAND...]");
 
   // Throws UsageError if both were given. Each is one of a flag's names.
   void exclude(const std::string& name, const std::string& other);
@@ -55,6 +56,7 @@ class Flags {
   std::unique_ptr<CLI::App> app_;
   std::string group_ = "Options";
   std::vector<std::string>* command_ = nullptr;
+  std::string command_usage_;
 };
 
 // A number that is not negative. `what` names it in the UsageError that anything else gets.

@@ -7,7 +7,6 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "capture/procfs.h"
 #include "cli/command.h"
 #include "formats/stipple/reader.h"
 #include "resolve/source_frames.h"
@@ -33,14 +32,6 @@ class ShownCount final : public SampleSink {
   uint64_t rows_ = 0;
 };
 
-void parse_time_range(const std::string& text, FilterOptions& filter) {
-  const size_t divider = text.find(',');
-  if (divider == std::string::npos) throw UsageError("--time takes START,END in seconds, as in 1.5,3 or 2, or ,4");
-  if (divider > 0) filter.from = parse_seconds(text.substr(0, divider), "--time");
-  if (divider + 1 < text.size()) filter.until = parse_seconds(text.substr(divider + 1), "--time");
-  if (filter.until <= filter.from) throw UsageError("--time {} ends before it starts", text);
-}
-
 }  // namespace
 
 struct ProfileInput::Helpers {
@@ -48,16 +39,6 @@ struct ProfileInput::Helpers {
   std::unique_ptr<Debuginfod> servers;
   std::optional<ProfileCode> code;
 };
-
-void declare_reading(Flags& flags, ReadOptions& options) {
-  flags.group("For other tools' files");
-  flags.text("--sysroot", "DIR", options.sysroot, "A copy of the recorded machine's files");
-  flags.each("--debug-dir", "DIR", options.debug_directories, "Binaries and debug files, by build id or name");
-  flags.text("--kallsyms", "FILE", options.kallsyms, "A copy of the recorded machine's /proc/kallsyms");
-  flags.text("--cookies", "FILE", options.cookies, "The paths of an OProfile stream's cookies");
-  flags.text("--pmu-events", "DIR", options.pmu_events, "The event tables of the FreeBSD that wrote a log");
-  flags.each("--event-name", "CODE=NAME", options.event_names, "Names an event that a log only numbers");
-}
 
 void ProfileInput::declare_file(Flags& flags) {
   flags.positional("FILE", path_, fmt::format("The profile, or - for standard input (default: {})", kDefaultProfile));
@@ -88,25 +69,7 @@ void ProfileInput::declare_files(Flags& flags) {
 }
 
 void ProfileInput::declare_filters(Flags& flags) {
-  const auto cpus = [this](const std::string& text) { filter_.cpus = parse_cpu_list(text); };
-  const auto time = [this](const std::string& text) { parse_time_range(text, filter_); };
-  flags.group("Filters");
-  flags.each("-e,--event", "NAME", filter_.events, "Only this event, which may be derived from IBS samples");
-  flags.flag("--on-cpu", filter_.without_waiting, "Only the time that threads ran");
-  flags.flag("--waiting", waiting_, "Only the time that they waited, from 'record --wall'");
-  flags.flag("--wall", wall_, "Both together, as one event");
-  for (const char* other : {"-e", "--on-cpu", "--waiting"}) flags.exclude("--wall", other);
-  for (const char* other : {"-e", "--on-cpu"}) flags.exclude("--waiting", other);
-  flags.list("--process,--pid", "NAME|PID", filter_.processes, "Only these processes");
-  flags.list("--thread,--tid", "NAME|TID", filter_.threads, "Only these threads");
-  flags.list("-G,--cgroup", "PATH", filter_.cgroups, "Only these cgroups, and those below them");
-  flags.option("-C,--cpu", "LIST", cpus, "Only these CPUs, as in 0-3,8");
-  flags.list("--module", "NAME", filter_.modules, "Only samples taken in these modules");
-  flags.each("--function", "NAME", filter_.functions, "Only stacks with this function");
-  flags.text("--focus", "REGEX", filter_.focus, "Only stacks with a function that matches");
-  flags.text("--ignore", "REGEX", filter_.ignore, "No stacks with a function that matches");
-  flags.flag("--no-idle", filter_.without_idle, "No samples of idle CPUs");
-  flags.option("--time", "START,END", time, "Only these seconds from the start");
+  filter_.declare(flags);
   files_.declare_dates(flags);
 }
 
@@ -118,9 +81,9 @@ void ProfileInput::read(SampleSink* sink) {
       throw Error("there is no {} here; name a file, or make one with 'stipple record -- COMMAND'", kDefaultProfile);
     }
   }
-  if (waiting_ || wall_) filter_.events = {std::string(wall_ ? WallTime::kEvent : Event::kWaiting)};
+  const FilterOptions chosen = filter_.options();
   Totals nowhere;
-  Filter filter(filter_, profile_, sink != nullptr ? *sink : nowhere);
+  Filter filter(chosen, profile_, sink != nullptr ? *sink : nowhere);
   totals_.pass_to(filter);
   ProfileCode& code = *helpers().code;
   options_.servers = code.paths().servers;
@@ -135,14 +98,14 @@ void ProfileInput::read(SampleSink* sink) {
   }
   Profile& source = frames ? as_read_ : profile_;
   SampleSink& next = frames ? static_cast<SampleSink&>(*frames) : totals_;
-  DerivedEvents derived(filter_.events, source, next);
+  DerivedEvents derived(chosen.events, source, next);
   WallTime wall(source, next);
-  ShownCount count(helpers().progress, wall_ ? wall : derived.empty() ? next : derived);
+  ShownCount count(helpers().progress, filter_.is_wall() ? wall : derived.empty() ? next : derived);
   format_ = files_.read(paths_.empty() ? std::vector{path_} : paths_, options_, source, count);
   show_progress("");
   if (frames) std::ranges::for_each(frames->finish(), tell_user);
   if (options_.servers != nullptr) std::ranges::for_each(options_.servers->notes(), tell_user);
-  if (waiting_ || wall_) require_waiting(profile_);
+  if (filter_.needs_waiting()) require_waiting(profile_);
   // Only that reader takes the numbers of events from its file.
   if (format_ == stipple_reader.name && (derived.displaced_an_event() || wall.displaced_an_event())) {
     throw Error("{} adds an event after its first samples; derive events from the file that it was made of", path_);

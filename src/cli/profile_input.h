@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "analysis/filter.h"
 #include "analysis/totals.h"
 #include "cli/flags.h"
+#include "cli/input_flags.h"
 #include "cli/profile_files.h"
 #include "formats/reader.h"
 #include "model/profile.h"
@@ -16,9 +16,6 @@
 namespace stipple {
 
 class ProfileCode;
-
-// The flags for what other tools' files leave out.
-void declare_reading(Flags& flags, ReadOptions& options);
 
 // What all commands that take a profile share: the flags that choose the file and its samples, and reading it.
 class ProfileInput {
@@ -67,9 +64,7 @@ class ProfileInput {
   std::string path_;
   std::vector<std::string> paths_;
   ReadOptions options_;
-  FilterOptions filter_;
-  bool waiting_ = false;
-  bool wall_ = false;
+  FilterFlags filter_;
   Profile profile_;
   Profile as_read_;  // Before inlined frames were added or dropped.
   ProfileFiles files_{profile_};

@@ -187,7 +187,7 @@ TEST_F(ExportCommand, KeepsBinaryFormatsOffATerminal) {
   plain_profile().write("stipple", sandbox.path("in"));
   const Outcome outcome = sandbox.run("script -qec 'stipple export --to perf in' /dev/null");
   EXPECT_EQ(outcome.status, 2);
-  EXPECT_THAT(outcome.out, HasSubstr("perf is a binary format"));
+  EXPECT_THAT(outcome.out, HasSubstr("a terminal cannot show"));
 }
 
 }  // namespace

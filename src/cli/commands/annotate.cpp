@@ -38,8 +38,8 @@ void parse(Arguments arguments, Request& request) {
   flags.flag("--all", request.all, "Also the parts of long functions that have no samples");
   flags.flag("--json", request.json, "Print JSON, with every line and instruction");
   request.input.add_inlines();
-  request.input.declare_file(flags);
   request.input.declare_filters(flags);
+  request.input.declare_file(flags);
   flags.parse(arguments);
 }
 

@@ -1,11 +1,10 @@
-#include <unistd.h>
-
 #include <set>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "binary/debuginfod.h"
 #include "cli/annotator.h"
+#include "cli/binary_output.h"
 #include "cli/command.h"
 #include "cli/profile_input.h"
 #include "formats/stipple/writer.h"
@@ -108,8 +107,7 @@ int run_archive(Arguments arguments) {
   // Refuses a wrong directory before the file is replaced.
   [[maybe_unused]] const SourceFiles checked(options.source_directories, {}, "");
 
-  Output output = Output::create(path);
-  if (isatty(output.descriptor()) != 0) throw UsageError("an archive is binary; name a file with -o, or use a pipe");
+  Output output = create_binary_output(path);
   StippleWriter writer(input.profile(), output);
   CodeTally tally;
   Tee sinks(writer, tally);

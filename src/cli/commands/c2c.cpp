@@ -12,8 +12,8 @@ int run_c2c(Arguments arguments) {
               "  stipple record --mem -- ./app && stipple c2c\n  stipple c2c --line-size 128 -n 3");
   declare_size(flags, "--line-size", line_size, 4096, "The size of a cache line");
   rows.declare(flags);
-  input.declare_file(flags);
   input.declare_filters(flags);
+  input.declare_file(flags);
   flags.parse(arguments);
 
   SharingView view(input.profile(), line_size);

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "capture/procfs.h"
+#include "cli/binary_output.h"
 #include "cli/command.h"
 #include "cli/dry_run.h"
 #include "cli/record_flags.h"
@@ -22,7 +23,7 @@ namespace {
 using counterfs::RecorderProcess;
 
 void record_to_file(Recorder& recorder, const std::string& path, const RecorderProcess::Reporter& reporter) {
-  Output output = Output::create(path);
+  Output output = create_binary_output(path);
   StippleWriter writer(reporter.profile, output);
   Totals totals;
   totals.pass_to(writer);

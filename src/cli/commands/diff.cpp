@@ -67,8 +67,8 @@ Request parse(Arguments arguments, ProfileInput& input, const std::string& path)
   flags.flag("--all", request.all, "Every function, changed or not");
   flags.flag("--json", request.json, "Print JSON, with every function");
   input.drop_inlines();
-  input.declare_file(flags, path);
   input.declare_filters(flags);
+  input.declare_file(flags, path);
   flags.parse(repeat_sides(arguments));
 
   const bool by_flags = !request.old_files.empty() || !request.new_files.empty();

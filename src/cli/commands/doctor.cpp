@@ -22,7 +22,8 @@ int print_selftest(Output& output, size_t width) {
 
 int run_doctor(Arguments arguments) {
   bool selftest = false;
-  Flags flags("doctor", "Shows what this machine lets you profile, and the commands that unlock the rest.", "");
+  Flags flags("doctor", "Shows what this machine lets you profile, and the commands that unlock the rest.",
+              "  stipple doctor\n  sudo stipple doctor --selftest");
   flags.flag("--selftest", selftest, "Record known work with each back end, and check the profiles");
   flags.parse(arguments);
   Output output = Output::standard_output();

@@ -19,7 +19,7 @@ int run_dtrace(Arguments arguments) {
   flags.flag("-Z", request.options.allow_unmatched, "Pass over descriptions that match no probe");
   flags.flag("-e", request.check_only, "Check the script, and do not run it");
   flags.option("-b", "SIZE", buffer, "Has no effect: output is never dropped");
-  flags.command(request.arguments);
+  flags.command(request.arguments, "[WORD...]");
   flags.exclude("-p", "-c");
   flags.parse(arguments);
   return run_probes(request);

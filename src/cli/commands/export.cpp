@@ -1,9 +1,8 @@
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/binary_output.h"
 #include "cli/command.h"
 #include "cli/profile_input.h"
 #include "cli/viewed_profile.h"
@@ -27,7 +26,7 @@ const Writer& find_writer(const std::string& name) {
   const auto writer = std::ranges::find(all_writers(), name, &Writer::name);
   if (writer != all_writers().end()) return **writer;
   if (name.empty()) throw UsageError("choose a format with --to: {}", format_names());
-  throw UsageError("there is no format '{}'; --to takes one of {}", printable(name), format_names());
+  throw UsageError("there is no format '{}'; --to takes one of {}", name, format_names());
 }
 
 bool is_binary(std::string_view format) {
@@ -59,17 +58,14 @@ int run_export(Arguments arguments) {
   flags.text("-o,--output", "FILE", path, "Where to write (default: standard output)");
   flags.option("--weight", "samples|period", weighting, "What to count (default: periods only if they differ)");
   input.declare_inlines(flags, true);
-  input.declare_files(flags);
   input.declare_filters(flags);
+  input.declare_files(flags);
   flags.parse(arguments);
   options.inlined_frames = input.wants_inlines();
   options.labels = input.label_finder();
   const Writer& writer = find_writer(format_name);
 
-  Output output = Output::create(path);
-  if (is_binary(writer.name) && isatty(output.descriptor()) != 0) {
-    throw UsageError("{} is a binary format; name a file with -o, or use a pipe", writer.name);
-  }
+  Output output = is_binary(writer.name) ? create_binary_output(path) : Output::create(path);
   const auto exporter =
       writer.name == "html" ? page_exporter(input, options, output) : writer.create(input.profile(), options, output);
   Totals exported;

@@ -45,8 +45,8 @@ int run_mem(Arguments arguments) {
   rows.declare(flags);
   flags.exclude("--samples", "--by");
   flags.exclude("--samples", "--limit");
-  input.declare_file(flags);
   input.declare_filters(flags);
+  input.declare_file(flags);
   flags.parse(arguments);
 
   Output output = Output::standard_output();

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/guarded_files.h"
 #include "base/text.h"
 #include "cli/annotator.h"
 #include "cli/command.h"
@@ -111,8 +112,8 @@ Output create_copy(const std::string& directory, const AnnotatedFile& file) {
   const fs::path path = directory / fs::absolute(file.name()).lexically_normal().relative_path();
   std::error_code error;
   if (fs::equivalent(path, file.name(), error)) throw Error("--output-dir {} would replace {}", directory, file.name());
-  fs::create_directories(path.parent_path(), error);
-  if (error) throw Error("cannot create {}: {}", path.parent_path().string(), error.message());
+  const std::string folder = path.parent_path();
+  if (!create_private_folders(folder)) throw Error("cannot create {}: {}", folder, describe_errno());
   return Output::create(path);
 }
 

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/guarded_files.h"
 #include "cli/command.h"
 #include "cli/compat/oprofile_session.h"
 #include "formats/oprofile_tree/reader.h"
@@ -88,9 +89,7 @@ int run_operf(Arguments arguments) {
   const std::string session = directory + "/samples/current";
   std::optional<SessionTurn> turn;
   if (!append) turn.emplace(session);
-  if (std::error_code error; !fs::create_directories(session, error) && error) {
-    throw Error("cannot create {}: {}", session, error.message());
-  }
+  if (!create_private_folders(session)) throw Error("cannot create {}: {}", session, describe_errno());
   native.insert(native.end(), {"-o", session + "/" + compat::recording_name(next_run(session), separation), "--"});
   native.insert(native.end(), command.begin(), command.end());
   return record_command.run(native);

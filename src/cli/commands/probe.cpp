@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "cli/command.h"
+#include "cli/input_flags.h"
 #include "cli/probe/request.h"
-#include "cli/profile_input.h"
 
 namespace stipple {
 namespace {
@@ -23,7 +23,7 @@ int run_probe(Arguments arguments) {
   flags.text("-i,--input", "FILE", request.input, "A profile in any format, or - for standard input");
   flags.text("--event", "NAME", request.event, "The event that profile probes follow (default: its timer)");
   declare_reading(flags, request.reading);
-  flags.command(request.arguments);
+  flags.command(request.arguments, "[WORD...] [-- COMMAND...]");
   for (const char* live : {"-c", "-p", "-a"}) flags.exclude("-i", live);
   flags.exclude("-p", "-a");
   flags.exclude("-p", "-c");

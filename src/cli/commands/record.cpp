@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/binary_output.h"
 #include "cli/command.h"
 #include "cli/dry_run.h"
 #include "cli/record_flags.h"
@@ -87,7 +88,7 @@ int run_record(Arguments arguments) {
   flags.text("-o,--output", "FILE", path, fmt::format("Where to write (default: {})", kDefaultProfile));
   flags.flag("-q,--quiet", quiet, "Print no status and no verdict");
   flags.flag("--no-cgroup", no_cgroup, "Leave the command in its cgroup, and miss short processes");
-  flags.list("--runtimes", "LIST", runtimes,
+  flags.list("--runtimes", "NAME", runtimes,
              "Set up node, java, python, dotnet, go, all or none (default: those detected)");
   flags.flag("-g", stacks, "Accepted as in perf; stacks are always recorded");
   flags.flag("--dry-run", dry_run, "Print the events that would be opened, and run nothing");
@@ -112,7 +113,7 @@ int run_record(Arguments arguments) {
   profile.origin.facts["producer"] = "stipple " STIPPLE_VERSION;
   prepare_runtimes(runtimes, options, profile.quality);
   Recorder recorder(std::move(options), profile);
-  Output output = Output::create(path);
+  Output output = create_binary_output(path);
   Totals totals;
   Recorder::Stop stop{};
   try {

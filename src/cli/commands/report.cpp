@@ -166,8 +166,8 @@ int run_report(Arguments arguments) {
               "  stipple report --top-down --focus '^parse' --time 2,5");
   declare_view(flags, options);
   input.declare_inlines(flags);
-  input.declare_files(flags);
   input.declare_filters(flags);
+  input.declare_files(flags);
   flags.parse(arguments);
 
   Output output = Output::standard_output();

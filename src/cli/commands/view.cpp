@@ -33,8 +33,8 @@ Request parse(Arguments arguments, ProfileInput& input, const std::string& path)
   flags.flag("--no-code", request.no_code, "Leave out source and assembly");
   flags.each("--source-dir", "DIR", request.code.source_directories, "Where source files have moved to");
   flags.option("-M,--syntax", "att|intel", syntax, "The syntax of x86 (default: att)");
-  input.declare_file(flags, path);
   input.declare_filters(flags);
+  input.declare_file(flags, path);
   flags.parse(arguments);
   return request;
 }

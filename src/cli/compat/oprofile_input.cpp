@@ -66,7 +66,7 @@ void OprofileInput::parse(Flags& flags, Arguments arguments) {
   declare(flags);
   std::vector<std::string> rest;
   std::vector<std::string> words;
-  flags.command(rest);
+  flags.command(rest, "[IMAGE|TAG:VALUE...]");
   // Parsing stops at each selector, and goes on behind it.
   for (flags.parse(arguments); !rest.empty(); flags.parse(std::vector(rest.begin() + 1, rest.end()))) {
     words.push_back(rest.front());

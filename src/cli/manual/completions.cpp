@@ -42,7 +42,8 @@ struct Actions {
   }
   // For words that are no flags.
   std::string of(const ManualPage& page) const {
-    if (page.takes_command || std::ranges::any_of(page.positionals, &ManualFlag::takes_file)) return std::string(file);
+    if (!page.command_usage.empty() || std::ranges::any_of(page.positionals, &ManualFlag::takes_file))
+      return std::string(file);
     return page.positionals.empty() ? std::string(other) : of(page.positionals.front());
   }
 };
@@ -68,7 +69,7 @@ std::string bash_completions(const std::vector<ManualPage>& pages) {
       if (!flag.value.empty())
         cases += fmt::format("        {}) value=({}) ;;\n", joined(flag.names, "|"), kActions.of(flag));
     }
-    cases += fmt::format("      esac\n      flags='--help{}' runs={:d} ;;\n", names, page.takes_command);
+    cases += fmt::format("      esac\n      flags='--help{}' runs={:d} ;;\n", names, page.takes_command());
   }
   return fmt::format(R"sh(# Made by 'stipple manual --for bash'.
 _stipple() {{
@@ -106,7 +107,7 @@ std::string zsh_completions(const std::vector<ManualPage>& pages) {
         cases += " \\\n      " + zsh_word(fmt::format("*{}[{}]{}", name, with_backslashes(flag.help, "\\[]"), value));
       }
     }
-    const std::string rest = page.takes_command ? "*:::command:_normal" : "*:argument:" + kActions.of(page);
+    const std::string rest = page.takes_command() ? "*:::command:_normal" : "*:argument:" + kActions.of(page);
     cases += fmt::format(" \\\n      {} ;;\n", zsh_word(rest));
   }
   return fmt::format(R"sh(#compdef stipple

@@ -74,7 +74,7 @@ std::string entry(const ManualFlag& flag) {
 std::string section(const ManualPage& page) {
   std::string usage = "stipple " + page.name + (page.flags.empty() ? "" : " [OPTIONS]");
   for (const ManualFlag& positional : page.positionals) usage += fmt::format(" [{}]", positional.value);
-  if (page.takes_command) usage += " [--] [COMMAND...]";
+  if (!page.command_usage.empty()) usage += " " + page.command_usage;
   std::string text =
       fmt::format(".SH \"STIPPLE {}\"\n\\fB{}\\fR\n.PP\n{}\n", roff(page.name), roff(usage), roff(page.description));
   for (const ManualFlag& positional : page.positionals) text += entry(positional);

@@ -17,7 +17,7 @@ struct ManualFlag {
   // The words that its value is one of, where its help or its value lists them.
   std::vector<std::string> choices() const;
   bool takes_file() const { return value.starts_with("FILE") || value == "OLD" || value == "NEW" || value == "PATH"; }
-  bool takes_directory() const { return value == "DIR"; }
+  bool takes_directory() const { return value.starts_with("DIR") || value == "FOLDER"; }
 };
 
 struct ManualPage {
@@ -26,8 +26,10 @@ struct ManualPage {
   std::string examples;
   std::vector<ManualFlag> flags;
   std::vector<ManualFlag> positionals;
-  bool takes_command = false;
-  std::string purpose;  // Empty below another command.
+  std::string command_usage;  // What stands for the words behind the flags, if it takes any.
+  std::string purpose;        // Empty below another command.
+
+  bool takes_command() const { return command_usage.ends_with("COMMAND...]"); }
 };
 
 // Given this argument, which no command line can hold, Flags::parse throws its ManualPage.

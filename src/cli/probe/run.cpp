@@ -5,6 +5,7 @@
 #include "analysis/filter.h"
 #include "analysis/verdict.h"
 #include "base/error.h"
+#include "base/guarded_files.h"
 #include "base/text.h"
 #include "cli/probe/live.h"
 #include "cli/probe/request.h"
@@ -31,6 +32,7 @@ std::string list_probes(const Program& program, bool all) {
 
 Descriptor open_output(const std::string& path) {
   constexpr mode_t kOwnerOnly = 0600;  // Kernel addresses are secrets.
+  refuse_planted_output(path);
   Descriptor file(path.empty() || path == "-"
                       ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
                       : open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, kOwnerOnly));
