@@ -27,6 +27,7 @@ MappedMemory inflate_section(const ElfFile& file, const ElfSection& section) {
     reader.skip(4);  // "ZLIB"
     size = reader.u64();
   }
+  if (size > (64 << 20) + 1024 * section.bytes.size()) throw FormatError("{} expands beyond the limit", section.name);
   MappedMemory memory(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
   const Bytes from = reader.rest();
   const std::span<uint8_t> to = memory.bytes();
