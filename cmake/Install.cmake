@@ -24,7 +24,9 @@ if(NOT CMAKE_CROSSCOMPILING)
 endif()
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
-install(DIRECTORY examples/probes examples/workloads DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples COMPONENT program)
+install(DIRECTORY examples/fleet examples/workloads DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples COMPONENT program)
+file(GLOB probe_scripts examples/probes/*.d)
+install(PROGRAMS ${probe_scripts} DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples/probes COMPONENT program)
 install(FILES packaging/stipple-agent.service DESTINATION lib/systemd/system COMPONENT program)
 
 # The library.
@@ -99,9 +101,9 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_NAME stipple)
 set(CPACK_DEBIAN_PROGRAM_DESCRIPTION "Shows where a program or a machine spends its time, with whole stacks.")
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_SHLIBDEPS ON)
-# These are loaded on first use.
+# libc6-dbg names the C library's own functions, one of which is on every stack. The others are loaded on first use.
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_RECOMMENDS
-    "libcapstone4, libdebuginfod1, liblzma5, libmd0, libmicrohttpd12, libncursesw6, libpfm4, libzydis4.0, fuse3")
+    "libc6-dbg, libcapstone4, libdebuginfod1, liblzma5, libmd0, libmicrohttpd12, libncursesw6, libpfm4, libzydis4.0, fuse3")
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libstipple-dev)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "A C++ library that reads profiles and records the calling process.")

@@ -49,6 +49,7 @@ TEST_F(Installed, ThePackageProfilesOutsideTheCheckout) {
   sandbox.output(R"sh(cd root/usr/share
     test -s man/man1/stipple.1* -a -s bash-completion/completions/stipple -a -s zsh/vendor-completions/_stipple \
       -a -s fish/vendor_completions.d/stipple.fish -a -s doc/stipple/docs/installing.md \
+      -a -x doc/stipple/examples/probes/idle.d \
       -a -s ../lib/systemd/system/stipple-agent.service)sh");
 
   const std::string report = sandbox.output(R"sh(
