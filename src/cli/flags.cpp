@@ -36,6 +36,8 @@ std::string single_spaced(std::string help) {
   return help;
 }
 
+[[noreturn]] void refuse_flag(const std::string& word) { throw UsageError("there is no flag {}", word); }
+
 ManualPage describe(const CLI::App& app, const std::string& command_usage) {
   const std::string footer = app.get_footer();
   ManualPage page{.name = app.get_name().substr(app.get_name().find(' ') + 1),
@@ -128,13 +130,22 @@ void Flags::parse(Arguments arguments) {
   } catch (const CLI::CallForHelp&) {
     std::fputs(single_spaced(app_->help()).c_str(), stdout);
     throw HelpShown();
+  } catch (const CLI::ExtrasError&) {
+    std::vector<std::string> words = app_->remaining();
+    std::erase(words, "--");
+    const std::string word = words.empty() ? "--" : words.front();
+    if (word.size() > 1 && word.starts_with('-')) refuse_flag(word);
+    throw UsageError("'{}' is one argument too many", word);
+  } catch (const CLI::ArgumentMismatch& error) {
+    const std::string_view text = error.what();
+    if (!text.ends_with(" missing")) throw UsageError("{}", text);
+    throw UsageError("{} needs a value", text.substr(0, text.find(':')));
   } catch (const CLI::ParseError& error) {
     throw UsageError("{}", error.what());
   }
   if (command_ == nullptr) return;
   *command_ = app_->remaining();
-  if (!command_->empty() && command_->front().starts_with('-'))
-    throw UsageError("there is no flag {}", command_->front());
+  if (!command_->empty() && command_->front().starts_with('-')) refuse_flag(command_->front());
   // A "--" behind the command's name is the command's own.
   if (divider != arguments.end())
     command_->insert(command_->end(), divider + (command_->empty() ? 1 : 0), arguments.end());

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "capture/procfs.h"
+#include "cli/dates.h"
 #include "pmu/spelling.h"
 
 namespace stipple {
@@ -59,10 +60,10 @@ void declare_target(Flags& flags, Target& target) {
 
 void declare_duration(Flags& flags, uint64_t& duration) {
   const auto store = [&duration](const std::string& text) {
-    duration = parse_seconds(text, "-d");
+    duration = parse_duration(text, "-d");
     if (duration == 0) throw UsageError("-d takes a number of seconds above 0");
   };
-  flags.option("-d,--duration", "SECONDS", store, "Stop after this long, and end the command");
+  flags.option("-d,--duration", "TIME", store, "Stop after this long, as 30 or 5m, and end the command");
 }
 
 void declare_details(Flags& flags, SamplingRequest& sampling) {

@@ -41,7 +41,7 @@ TEST_F(TheCommand, GetsTheSignalThatEndsTheRecording) {
 }
 
 TEST_F(TheCommand, EndsWhenTheDurationIsUp) {
-  const auto profile = record("timeout 30 stipple record -d 0.3 -- shares 100");
+  const auto profile = record("timeout 30 stipple record -d 0.3s --call-graph dwarf -- shares 100");
   EXPECT_GT(profile.sample_count(), 0);
   EXPECT_LT(profile.sample_count(), 2000);
 }
@@ -120,6 +120,10 @@ TEST_F(TheCommand, EachMistakeGetsOneLineThatNamesIt) {
                                    {"record -p one", 2, "'one' is not a list of ids"},
                                    {"record -F 0 true", 2, "-F"},
                                    {"record -F 99 -c 5 true", 2, "excludes"},
+                                   {"record -d 1w true", 2, "-d takes a time"},
+                                   {"report --stdio", 2, "there is no flag --stdio"},
+                                   {"report --by", 2, "--by needs a value"},
+                                   {"annotate a b -- c", 2, "'c' is one argument too many"},
                                    {"report", 1, "profile.stipple"},
                                    {"report notes.txt", 1, "notes.txt is not a profile"},
                                    {"report empty", 1, "empty"},

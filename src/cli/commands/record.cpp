@@ -81,6 +81,7 @@ int run_record(Arguments arguments) {
   bool stacks = false;
   bool dry_run = false;
   std::string sysfs;
+  std::string method;
   std::vector<std::string> runtimes;
   Flags flags(
       "record", "Profiles a command, running processes, a cgroup or CPUs, with whole stacks.",
@@ -91,6 +92,7 @@ int run_record(Arguments arguments) {
   flags.list("--runtimes", "NAME", runtimes,
              "Set up node, java, python, dotnet, go, all or none (default: those detected)");
   flags.flag("-g", stacks, "Accepted as in perf; stacks are always recorded");
+  flags.text("--call-graph", "METHOD", method, "The same; the method is chosen for each frame");
   flags.flag("--dry-run", dry_run, "Print the events that would be opened, and run nothing");
   flags.text("--sysfs", "DIR", sysfs, "With --dry-run, plan for the machine whose sysfs is copied here");
   declare_sampling(flags, options);
