@@ -3,7 +3,7 @@
 #include <elfutils/libdwelf.h>
 #include <gelf.h>
 #include <sys/mman.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 
@@ -12,8 +12,13 @@ namespace stipple {
 std::unique_ptr<ElfFile> ElfFile::open(const std::string& path) { return open(open_regular_file(path)); }
 
 std::unique_ptr<ElfFile> ElfFile::open(const Descriptor& file) {
-  const off_t size = file ? lseek(file.get(), 0, SEEK_END) : 0;
-  if (size <= 0) return nullptr;
+  // Holes cost a file's maker nothing, but would take hours to checksum or to read as a table.
+  constexpr off_t kLargestSparse = off_t{4} << 30;
+  constexpr off_t kBytesForABlock = 512 * 64;  // A file system may compress.
+  struct stat status {};
+  if (!file || fstat(file.get(), &status) != 0) return nullptr;
+  const off_t size = status.st_size;
+  if (size <= 0 || (size > kLargestSparse && size / kBytesForABlock > status.st_blocks)) return nullptr;
   // libelf rewrites a section's header when it decompresses it, so the private mapping is writable.
   return adopt(MappedMemory(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file.get()));
 }

@@ -108,6 +108,16 @@ TEST_F(Files, OfTheKernelAndEndlessOnesAreNoSource) {
   }
 }
 
+TEST_F(Files, ThatAreNearlyAllHolesAreNoDebugFiles) {
+  // Without a build id, a debug file is known by the checksum of all of it.
+  sandbox.output(R"(gcc -O1 -g -Wl,--build-id=none app.c -o app
+    objcopy --only-keep-debug app app.debug; objcopy -S --add-gnu-debuglink app.debug app)");
+  const std::string_view report = "timeout -s KILL 60 stipple record ./app; timeout 60 stipple report --no-inline";
+  EXPECT_THAT(sandbox.output(report), HasSubstr(" main\n"));
+  sandbox.output("truncate -s 1T app.debug");
+  EXPECT_THAT(sandbox.output(report), HasSubstr(" app+0x"));
+}
+
 TEST_F(Files, OfAnnotatedSourceStayInTheirFolder) {
   sandbox.output(R"(sed -i "1i #line 1 \"$(printf '../%.0s' {1..20})${PWD#/}/app.c\"" app.c; cp app.c before
     gcc -O1 -g app.c -o app; stipple operf ./app; stipple opannotate -s -o a/b; cmp app.c before)");
