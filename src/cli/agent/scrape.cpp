@@ -1,10 +1,9 @@
 #include "cli/agent/scrape.h"
 
-#include <sys/mman.h>
-
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/printed_text.h"
 #include "formats/merger.h"
 #include "formats/pprof/writer.h"
 #include "formats/row_copier.h"
@@ -50,22 +49,19 @@ std::string scrape(const Store& store, Progress& progress, uint64_t span) {
   std::vector<ProfileFile> files;
   for (const std::string& path : store.files_since(since)) files.push_back({path, true});
 
-  const Descriptor memory(memfd_create("scrape", MFD_CLOEXEC));
-  const std::string path = fmt::format("/dev/fd/{}", memory.get());
-  Output output = Output::create(path);
-  Profile merged;
-  Profile served;
-  const auto exporter = pprof_writer.create(served, {}, output);
-  CpuTime samples(merged, served, *exporter);
-  Merger(merged).read(files, {since, since + span}, {}, samples);
-  served.append(samples.event());
-  served.origin = {.start_time = since, .end_time = since + span, .start_date = since};
-  if (const uint64_t lost = merged.quality.total(Shortfall::kLost)) {
-    served.quality.note(fmt::format("The files that this is from lost {}.", count_of(lost, "sample")));
-  }
-  exporter->finish();
-  output.flush();
-  return read_file(path).value();
+  return printed_text([&](Output& output) {
+    Profile merged;
+    Profile served;
+    const auto exporter = pprof_writer.create(served, {}, output);
+    CpuTime samples(merged, served, *exporter);
+    Merger(merged).read(files, {since, since + span}, {}, samples);
+    served.append(samples.event());
+    served.origin = {.start_time = since, .end_time = since + span, .start_date = since};
+    if (const uint64_t lost = merged.quality.total(Shortfall::kLost)) {
+      served.quality.note(fmt::format("The files that this is from lost {}.", count_of(lost, "sample")));
+    }
+    exporter->finish();
+  });
 }
 
 }  // namespace stipple::agent

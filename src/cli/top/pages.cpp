@@ -3,7 +3,6 @@
 #include <absl/hash/hash.h>
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -14,6 +13,7 @@
 #include "analysis/function_groups.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/printed_text.h"
 #include "ui/verdict_text.h"
 
 namespace stipple::top {
@@ -22,14 +22,7 @@ namespace {
 constexpr double kLeastTreePercent = 0.1;
 constexpr auto kOrderNames = std::to_array<std::string_view>({"self", "total", "name"});
 
-std::vector<Line> printed_lines(const std::function<void(Output&)>& print) {
-  const Descriptor memory(memfd_create("page", MFD_CLOEXEC));
-  const std::string path = fmt::format("/dev/fd/{}", memory.get());
-  Output output = Output::create(path);
-  print(output);
-  output.flush();
-  return plain_lines(read_file(path).value_or(""));
-}
+std::vector<Line> printed_lines(const std::function<void(Output&)>& print) { return plain_lines(printed_text(print)); }
 
 void add_rows(Page& page, const Profile& profile, std::span<const Key> keys, const ReportSection& section,
               size_t width) {

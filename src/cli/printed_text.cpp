@@ -1,0 +1,21 @@
+#include "cli/printed_text.h"
+
+#include <sys/mman.h>
+
+#include "base/error.h"
+
+namespace stipple {
+
+std::string printed_text(const std::function<void(Output&)>& print) {
+  const Descriptor memory(memfd_create("printed", MFD_CLOEXEC));
+  if (!memory) throw Error("cannot make a file in memory: {}", describe_errno());
+  const std::string path = fmt::format("/dev/fd/{}", memory.get());
+  Output output = Output::create(path);
+  print(output);
+  output.flush();
+  std::optional<std::string> text = read_file(path);
+  if (!text) throw Error("cannot read a file in memory: {}", describe_errno());
+  return std::move(*text);
+}
+
+}  // namespace stipple
