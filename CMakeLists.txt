@@ -15,6 +15,8 @@ option(STIPPLE_TESTS "Build the tests" ON)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
                     $<$<BOOL:${STIPPLE_WERROR}>:-Werror>)
+# GCC 12's std::stable_sort calls a function that GCC 12 deprecates, which only clang holds against it.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarations>)
 
 find_program(CCACHE ccache)
 if(CCACHE)
@@ -26,8 +28,11 @@ include(cmake/Dependencies.cmake)
 include(cmake/Catalogs.cmake)
 include(cmake/Headers.cmake)
 include(cmake/Layers.cmake)
-add_subdirectory(src)
+# The workloads come first, since a sanitizer would change their profiles.
 add_subdirectory(examples)
+include(cmake/Sanitizers.cmake)
+add_subdirectory(src)
+stipple_fuzzed(base model pmu capture binary unwind resolve formats probes)
 add_subdirectory(bench)
 
 if(STIPPLE_TESTS)
