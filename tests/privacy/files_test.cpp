@@ -93,6 +93,7 @@ TEST_F(Files, ThatARecordingNamesMayBePipes) {
   expect_unopened("app",
                   "for file in profile.stipple perf pprof pmclog perf-script; do stipple annotate ./$file; done");
   expect_unopened("folder/two.stipple", "stipple report folder; rm folder/one.stipple");
+  expect_unopened("folder/kcore_dir/kallsyms", "stipple report folder");
 }
 
 TEST_F(Files, OfTheKernelAndEndlessOnesAreNoSource) {

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/file.h"
+#include "base/guarded_files.h"
 #include "base/text.h"
 
 namespace stipple::oprofile {
@@ -46,13 +47,14 @@ class Losses {
   void add_files(const std::string& directory) {
     for (const Statistic& statistic : kStatistics) {
       const std::string path = fmt::format("{}/{}", directory, statistic.file);
-      if (open_regular_file(path)) (*this)[statistic.loss] += std::max<int64_t>(read_number(path).value_or(0), 0);
+      const auto count = parse_number<int64_t>(trim(read_regular_file(path).value_or("")));
+      (*this)[statistic.loss] += std::max<int64_t>(count.value_or(0), 0);
     }
   }
 
   // The log has a block for every run there ever was. The last is this session's only if its samples are.
   void add_log(const std::string& path, uint64_t samples) {
-    const std::string log = open_regular_file(path) ? read_file(path).value_or("") : "";
+    const std::string log = read_regular_file(path).value_or("");
     const size_t block = log.rfind("Nr. non-backtrace samples:");
     if (block == std::string::npos) return;
     const auto number_in = [](std::string_view line) {

@@ -229,7 +229,10 @@ void read_directory(const std::string& path, const ReadOptions& options, Profile
   if (list_directory(session).size() > 1) {
     throw FormatError("it holds several runs; name one, such as {}/{}", session, recordings.back());
   }
-  read_profile(session + "/" + recordings.front(), options, profile, sink);
+  const std::string recording = session + "/" + recordings.front();
+  if (std::error_code ignored; !fs::is_regular_file(recording, ignored))
+    throw FormatError("{} is no regular file", recording);
+  read_profile(recording, options, profile, sink);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "base/guarded_files.h"
 #include "base/text.h"
 #include "formats/perf_data/importer.h"
 
@@ -20,7 +21,7 @@ bool recognises_directory(const std::string& path) {
 
 // `perf record --threads` writes the header to "data", and each thread's records to "data.N".
 void read_directory(const std::string& path, const ReadOptions& options, Profile& profile, SampleSink& sink) {
-  Input first = Input::open(path + "/data");
+  Input first(open_regular_file(path + "/data"), path + "/data");
   perf_data::Importer importer(first, options, profile, sink);
   std::vector<std::string> names = list_directory(path);
   std::ranges::sort(names);
@@ -30,7 +31,8 @@ void read_directory(const std::string& path, const ReadOptions& options, Profile
     const std::string file = std::string(path).append("/").append(name);
     importer.add_stream(others.emplace_back(open_regular_file(file), file));
   }
-  if (auto kallsyms = read_file(path + "/kcore_dir/kallsyms")) importer.offer_kernel_symbols(std::move(*kallsyms));
+  if (auto kallsyms = read_regular_file(path + "/kcore_dir/kallsyms"))
+    importer.offer_kernel_symbols(std::move(*kallsyms));
   importer.run();
 }
 
