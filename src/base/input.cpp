@@ -42,7 +42,7 @@ Input::Input(Descriptor file, std::string name) : file_(std::move(file)), name_(
   struct stat status {};
   if (!file_ || fstat(file_.get(), &status) != 0) throw Error("cannot open {}: {}", name_, describe_errno());
   if (!S_ISREG(status.st_mode)) file_ = copy_to_temporary_file(file_, name_);
-  size_ = lseek(file_.get(), 0, SEEK_END);
+  size_ = stored_size_ = lseek(file_.get(), 0, SEEK_END);
 }
 
 Input Input::open(const std::string& path) {

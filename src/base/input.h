@@ -16,11 +16,17 @@ class Input {
  public:
   // `name` stands for the file in messages.
   Input(Descriptor file, std::string name);
+  // For the expansion of a compressed `source`.
+  Input(Descriptor file, const Input& source) : Input(std::move(file), source.name_) {
+    stored_size_ = source.stored_size_;
+  }
   // Opens `path`, or standard input for "-". A pipe is first copied to an unnamed temporary file.
   static Input open(const std::string& path);
 
   const std::string& name() const { return name_; }
   uint64_t size() const { return size_; }
+  // The size before any expansion.
+  uint64_t stored_size() const { return stored_size_; }
   uint64_t position() const { return position_; }
   bool at_end() const { return position_ >= size_; }
   void seek(uint64_t position) { position_ = position; }
@@ -34,6 +40,7 @@ class Input {
   Descriptor file_;
   std::string name_;
   uint64_t size_ = 0;
+  uint64_t stored_size_ = 0;
   uint64_t position_ = 0;
   std::vector<uint8_t> window_;
   uint64_t window_start_ = 0;

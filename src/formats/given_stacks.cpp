@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "binary/demangle.h"
+#include "formats/table_limit.h"
 #include "resolve/code_module.h"
 
 namespace stipple {
@@ -76,6 +78,7 @@ FrameId GivenStacks::frame(const GivenFrame& given) {
 
 void GivenStacks::add(Sample sample, std::span<const FrameId> frames) {
   if (sample.count == 0) return;
+  check_count(frames.size(), kMostFrames, "frames in a stack");
   if (sample.count > UINT64_MAX - samples_ || sample.period > UINT64_MAX - period_) {
     throw FormatError("its counts add up to more than 64 bits hold");
   }

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "formats/catalog.h"
 #include "formats/gzip.h"
 
@@ -21,6 +22,8 @@ std::string_view read_with_first_match(const std::string& name, Recognises recog
   try {
     read(**found);
   } catch (const FormatError& error) {
+    throw Error("cannot read {} as {}: {}", name, (*found)->name, error.what());
+  } catch (const LimitError& error) {
     throw Error("cannot read {} as {}: {}", name, (*found)->name, error.what());
   }
   return (*found)->name;

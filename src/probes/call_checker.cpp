@@ -10,6 +10,8 @@ namespace {
 
 using Kind = Type::Kind;
 
+constexpr size_t kMostAggregations = 1000;
+
 void require_fit(const Conversion& conversion, Type type, const Position& position) {
   if (!conversion.accepts(type.kind))
     throw ScriptError(position, "%{} cannot print {}", conversion.letter, type.name());
@@ -84,6 +86,8 @@ AggregationShape& Checker::resolve_aggregation(Expression& name) {
   name.number = std::ranges::find(shapes, name.text, &AggregationShape::name) - shapes.begin();
   if (static_cast<size_t>(name.number) == shapes.size())
     shapes.push_back({.name = name.text, .first_use = name.position});
+  if (shapes.size() > kMostAggregations)
+    throw ScriptError(name.position, "the limit is {} aggregations", kMostAggregations);
   return shapes[name.number];
 }
 

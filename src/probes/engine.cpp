@@ -8,6 +8,7 @@ namespace stipple::probes {
 namespace {
 
 constexpr size_t kFlushSize = 64 << 10;
+constexpr uint64_t kMostFiringsAtOnce = 100'000'000;
 // FlameGraph's stackcollapse.pl passes over this many lines, whatever they hold.
 constexpr size_t kLinesBeforeStacks = 3;
 
@@ -20,6 +21,10 @@ bool Engine::fire(size_t probe, const Firing& firing) {
   if (firing.count == 1 || program_.probes[probe].only_aggregates) {
     run_clauses(probe, firing);
     return !has_exited();
+  }
+  if (firing.count > kMostFiringsAtOnce) {
+    throw Error("one sample would fire {} {}, and the limit is {} unless its clauses only aggregate",
+                program_.probes[probe].name, count_of(firing.count, "time"), with_commas(kMostFiringsAtOnce));
   }
   Firing single = firing;
   single.count = 1;

@@ -60,6 +60,7 @@ Histogram Histogram::log_linear(int64_t factor, int64_t low_magnitude, int64_t h
     for (int64_t start = power; magnitude >= low_magnitude && start < next; start += step) {
       histogram.starts_.push_back(start);
     }
+    if (std::ssize(histogram.starts_) > kMostLevels + 1) throw Error("the limit is {} levels", kMostLevels);
     power = next;
   }
   histogram.starts_.push_back(power);

@@ -210,6 +210,8 @@ class Decoder {
 }  // namespace
 
 std::optional<Instruction> decode(Bytes code) {
+  // Searches often run off the code, and an exception costs as much as a hundred instructions do.
+  if (code.empty()) return std::nullopt;
   try {
     return Decoder(code).decode();
   } catch (const FormatError&) {

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "formats/pprof/address_names.h"
+#include "formats/table_limit.h"
 #include "formats/text/lines.h"
 
 namespace stipple {
@@ -60,6 +61,7 @@ std::vector<Mapping> read_mappings(Input& input) {
     take_word(text);
     if (start && end && offset && is_code) mappings.push_back({*start, *end, *offset, std::string(text)});
   }
+  std::ranges::stable_sort(mappings, {}, &Mapping::start);
   return mappings;
 }
 
@@ -69,7 +71,8 @@ class GperftoolsReader {
       : input_(input),
         layout_(find_layout(input.peek(kHeaderWords * 8)).value()),
         stacks_(profile, sink),
-        names_(options, stacks_) {}
+        names_(options, stacks_),
+        limit_(input, profile) {}
 
   void read() {
     Profile& profile = stacks_.profile();
@@ -89,6 +92,7 @@ class GperftoolsReader {
         frames.push_back(frame_at(frames.empty() ? address : ReturnAddress{address}.call_site().value));
       }
       stacks_.add(sample, frames);
+      limit_.count_rows();
     }
   }
 
@@ -130,9 +134,8 @@ class GperftoolsReader {
   }
 
   const Mapping* mapping_at(uint64_t address) const {
-    const auto found = std::ranges::find_if(
-        mappings_, [&](const Mapping& mapping) { return mapping.start <= address && address < mapping.end; });
-    return found != mappings_.end() ? &*found : nullptr;
+    const auto after = std::ranges::upper_bound(mappings_, address, {}, &Mapping::start);
+    return after != mappings_.begin() && address < after[-1].end ? &after[-1] : nullptr;
   }
 
   FrameId frame_at(uint64_t address) {
@@ -140,6 +143,7 @@ class GperftoolsReader {
     if (!is_new) return entry->second;
     const Mapping* mapping = mapping_at(address);
     const std::string_view path = mapping != nullptr && !mapping->path.empty() ? mapping->path : kUnknownName;
+    limit_.spend(path.size());
     const ModuleKind kind = module_kind(path);
     if (mapping != nullptr && kind == ModuleKind::kUser) address += mapping->offset - mapping->start;
     return entry->second = names_.frame(stacks_.module(kind, path), FileOffset(address));
@@ -149,6 +153,7 @@ class GperftoolsReader {
   Layout layout_;
   GivenStacks stacks_;
   AddressNames names_;
+  TableLimit limit_;
   std::vector<Mapping> mappings_;
   std::optional<uint64_t> signal_return_;
   absl::flat_hash_map<uint64_t, FrameId> frames_;

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "capture/record_layout.h"
+#include "formats/table_limit.h"
 
 namespace stipple::perf_data {
 namespace {
@@ -35,6 +37,7 @@ void read_event_names(Description& description, ByteReader body) {
     body.skip(attribute_size);
     const uint32_t ids = body.u32();
     const std::string& name = description.names_in_order.emplace_back(read_string(body));
+    check_count(name.size(), kLongestEventName, "bytes in an event's name");
     for (ByteReader list(body.array(ids, 8), body.order()); !list.empty();) description.names_by_id[list.u64()] = name;
   }
 }

@@ -4,6 +4,8 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/limits.h"
+#include "formats/table_limit.h"
 
 namespace stipple::perf_data {
 namespace {
@@ -29,7 +31,11 @@ std::string without_core_kind(std::string_view name) {
 }  // namespace
 
 void EventTable::add(const Attribute& attribute, ByteReader ids) {
+  // Each batch has all names worked out again.
+  constexpr size_t kMostBatches = 64;
+  if (is_settled()) check_count(++batches_, kMostBatches, "batches of events between its samples");
   attributes_.push_back(attribute);
+  check_count(attributes_.size(), kMostEvents, "events");
   const size_t number = layouts_.add(attribute.layout);
   while (ids.remaining() >= 8) layouts_.add_id(ids.u64(), number);
 }

@@ -34,6 +34,7 @@ class EventTable {
   std::vector<Attribute> attributes_;
   RecordLayouts layouts_;
   size_t settled_ = 0;
+  size_t batches_ = 0;
 };
 
 }  // namespace stipple::perf_data

@@ -5,12 +5,16 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "formats/perf_data/record_types.h"
 
 namespace stipple::perf_data {
 namespace {
 
 constexpr size_t kExpandedSize = 256 << 10;
+// A sample may be 64 KiB of a stack's zeros, but its time alone takes some bytes.
+constexpr GrowthLimit kLimit{"its zstd stream expands to", 64 << 20, 4096};
+constexpr size_t kLongestJoined = 256 << 20;
 
 }  // namespace
 
@@ -72,6 +76,7 @@ bool RecordStream::next_expanded(Record& record) {
     ZSTD_outBuffer to{expanded_.data(), expanded_.size(), ready.size()};
     const size_t status = ZSTD_decompressStream(zstd_.get(), &to, &from);
     if (ZSTD_isError(status) != 0) throw FormatError("its zstd stream is broken ({})", ZSTD_getErrorName(status));
+    kLimit.check(std::min(next_offset_, input_.stored_size()), expanded_in_all_ += to.pos - ready.size());
     packed_used_ = from.pos;
     expanded_start_ = 0;
     expanded_end_ = to.pos;
@@ -97,6 +102,7 @@ bool RecordStream::next(Record& record) {
       expanded_.resize(kExpandedSize);
     } else if (record.type == kSplit) {
       const Bytes part = body.rest();
+      check_count(joined_.size() + part.size(), kLongestJoined, "bytes in a split record");
       joined_.insert(joined_.end(), part.begin(), part.end());
     } else {
       if (record.type != kSplitEnd) return true;

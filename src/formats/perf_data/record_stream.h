@@ -47,6 +47,7 @@ class RecordStream {
   std::unique_ptr<ZSTD_DCtx_s, size_t (*)(ZSTD_DCtx_s*)> zstd_;
   std::vector<uint8_t> packed_;
   size_t packed_used_ = 0;
+  uint64_t expanded_in_all_ = 0;
   bool may_expand_ = false;
   std::vector<uint8_t> expanded_;
   size_t expanded_start_ = 0;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/clock.h"
+#include "base/limits.h"
 
 namespace stipple::pprof {
 namespace {
@@ -42,6 +43,13 @@ std::vector<EventColumns> add_events(const Tables& tables, Profile& profile) {
   const auto& types = tables.sample_types;
   const auto name_of = [&](size_t column) { return tables.text(types[column][TypeField::kName]); };
   const auto unit_of = [&](size_t column) { return tables.text(types[column][TypeField::kUnit]); };
+  for (const auto& type : types) {
+    // Without them, a count of samples cannot be told from their nanoseconds.
+    if (std::max(type[TypeField::kName], type[TypeField::kUnit]) >= std::max<size_t>(tables.strings.size(), 1)) {
+      throw FormatError("at offset {}, {}, and the names of its values do not come before that", tables.end,
+                        tables.damage.value_or("it ends"));
+    }
+  }
   std::vector<std::pair<EventColumns, Event>> events;
   size_t shown = 0;
   bool chosen = false;
@@ -53,6 +61,7 @@ std::vector<EventColumns> add_events(const Tables& tables, Profile& profile) {
     if (pair || unit_of(i) == kCountUnit) columns.count = i;
     columns.period = pair ? ++i : i;
     Event event{pair.value_or(std::string(name_of(i))), std::string(unit_of(i) == kCountUnit ? "" : unit_of(i))};
+    check_count(event.name.size() + event.unit.size(), kLongestEventName, "bytes in an event's name");
     if (event.name.empty()) event.name = fmt::format("value{}", i + 1);
     if (const uint64_t scale = nanoseconds_in(event.unit)) {
       columns.scale = scale;

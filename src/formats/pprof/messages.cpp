@@ -3,6 +3,7 @@
 #include <protozero/pbf_reader.hpp>
 
 #include "base/error.h"
+#include "base/limits.h"
 
 namespace stipple::pprof {
 namespace {
@@ -11,6 +12,7 @@ using protozero::pbf_reader;
 using protozero::pbf_wire_type;
 
 constexpr uint64_t kLongestFieldHeader = 20;
+constexpr uint64_t kLongestField = 4 << 20;
 // Leaves room for the fields of later versions, while most other bytes still fail.
 constexpr uint64_t kHighestField = 31;
 
@@ -78,7 +80,10 @@ Field read_field(Input& input) {
   ByteReader reader(input.peek(kLongestFieldHeader));
   Field field = read_header(reader);
   input.read(reader.position());
-  if (field.has_bytes) field.bytes = input.read(field.number);
+  if (!field.has_bytes) return field;
+  // A length that reaches past the end is damage.
+  if (field.number <= input.size() - input.position()) check_count(field.number, kLongestField, "bytes in a message");
+  field.bytes = input.read(field.number);
   return field;
 }
 

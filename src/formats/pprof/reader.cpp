@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "formats/pprof/address_names.h"
 #include "formats/pprof/events.h"
@@ -40,8 +41,12 @@ bool is_pprof(Bytes head) {
 
 class SampleReader {
  public:
-  SampleReader(const Tables& tables, const ReadOptions& options, Profile& profile, SampleSink& sink)
-      : tables_(tables), stacks_(profile, sink), names_(options, stacks_), events_(add_events(tables, profile)) {}
+  SampleReader(const Tables& tables, TableLimit& limit, const ReadOptions& options, Profile& profile, SampleSink& sink)
+      : tables_(tables),
+        limit_(limit),
+        stacks_(profile, sink),
+        names_(options, stacks_),
+        events_(add_events(tables, profile)) {}
 
   void read(Input& input) {
     Quality& quality = stacks_.profile().quality;
@@ -88,8 +93,11 @@ class SampleReader {
     for (const uint64_t id : message_.locations) {
       const auto [entry, is_new] = locations_.try_emplace(id);
       if (is_new) entry->second = frames_of(id);
+      check_count(frames_.size() + entry->second.size(), kMostFrames, "frames in a stack");
       for (const FrameId frame : entry->second) frames_.push_back(frame);
     }
+    // One byte may stand for any number of frames, so even a stack that is already known must count.
+    limit_.spend(frames_.size() * events_.size());
     const ThreadId thread = thread_of_labels();
     for (const EventColumns& columns : events_) {
       if (const auto weight = columns.weight_in(message_.values)) {
@@ -99,6 +107,7 @@ class SampleReader {
         ++negative_;
       }
     }
+    limit_.count_rows();
   }
 
   ThreadId thread_of_labels() {
@@ -152,6 +161,8 @@ class SampleReader {
     }
     const LocationMessage& location = found->second;
     GivenFrame given = place(location);
+    const Module& module = stacks_.profile()[given.module];
+    limit_.spend(module.path.size() + module.build_id.size());
     if (location.lines.empty()) return {names_.frame(given.module, given.offset)};
     std::vector<FrameId> frames;
     for (const auto& line : location.lines) {
@@ -165,12 +176,15 @@ class SampleReader {
       given.source = tables_.text(function[FunctionField::kSource]);
       given.line = line[LineField::kLine] <= UINT32_MAX ? static_cast<uint32_t>(line[LineField::kLine]) : 0;
       given.inlined = &line != &location.lines.back();
+      limit_.spend(given.name.size() + given.source.size());
       frames.push_back(stacks_.frame(given));
+      limit_.count_rows();
     }
     return frames;
   }
 
   const Tables& tables_;
+  TableLimit& limit_;
   GivenStacks stacks_;
   AddressNames names_;
   std::vector<EventColumns> events_;
@@ -186,10 +200,11 @@ class SampleReader {
 };
 
 void read_pprof(Input& input, const ReadOptions& options, Profile& profile, SampleSink& sink) {
-  const Tables tables(input);
+  TableLimit limit(input, profile);
+  const Tables tables(input, limit);
   profile.origin.start_date = tables.time;
   profile.origin.end_time = tables.duration;
-  SampleReader(tables, options, profile, sink).read(input);
+  SampleReader(tables, limit, options, profile, sink).read(input);
 }
 
 }  // namespace

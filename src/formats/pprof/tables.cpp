@@ -1,6 +1,7 @@
 #include "formats/pprof/tables.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 
 namespace stipple::pprof {
 namespace {
@@ -13,17 +14,18 @@ void add_by_id(absl::flat_hash_map<uint64_t, Numbers<Tag>>& table, Bytes message
 
 }  // namespace
 
-Tables::Tables(Input& input) {
+Tables::Tables(Input& input, TableLimit& limit) {
   SampleMessage scratch;
   try {
-    for (; !input.at_end(); end = input.position()) add(read_field(input), scratch);
+    for (; !input.at_end(); end = input.position()) add(read_field(input), scratch, limit);
   } catch (const FormatError& error) {
     damage = error.what();
   }
 }
 
-void Tables::add(const Field& field, SampleMessage& scratch) {
+void Tables::add(const Field& field, SampleMessage& scratch, TableLimit& limit) {
   using enum ProfileField;
+  if (field.kind != kSample) limit.spend(sizeof(LocationMessage) + field.bytes.size());
   // clang-format off
   switch (field.kind) {
     case kSampleType: sample_types.push_back({decode_numbers(field.bytes)}); break;
@@ -38,6 +40,7 @@ void Tables::add(const Field& field, SampleMessage& scratch) {
     case kDefaultSampleType: default_sample_type = field.number; break;
     case kLocation: {
       LocationMessage location = decode_location(field.bytes);
+      limit.spend(std::span(location.lines).size_bytes());
       const uint64_t id = location.fields[LocationField::kId];
       locations[id] = std::move(location);
       break;
@@ -45,6 +48,7 @@ void Tables::add(const Field& field, SampleMessage& scratch) {
     default: break;
   }
   // clang-format on
+  check_count(sample_types.size(), kMostEvents, "events");
 }
 
 }  // namespace stipple::pprof

@@ -7,13 +7,14 @@
 #include <vector>
 
 #include "formats/pprof/messages.h"
+#include "formats/table_limit.h"
 
 namespace stipple::pprof {
 
 // All of a profile but its samples. They may come before what they refer to, so a first pass collects this.
 struct Tables {
   // Reads up to the end of `input`, or to the first damage.
-  explicit Tables(Input& input);
+  Tables(Input& input, TableLimit& limit);
 
   // Empty for an index that the table lacks.
   std::string_view text(uint64_t index) const { return index < strings.size() ? strings[index] : std::string_view(); }
@@ -33,7 +34,7 @@ struct Tables {
   std::optional<std::string> damage;
 
  private:
-  void add(const Field& field, SampleMessage& scratch);
+  void add(const Field& field, SampleMessage& scratch, TableLimit& limit);
 };
 
 }  // namespace stipple::pprof

@@ -65,13 +65,13 @@ void write_archive(const CodeArchive& archive, BlockWriter& blocks) {
   }
 }
 
-void read_archived_code(Columns columns, const Profile& profile, CodeArchive& archive) {
+void read_archived_code(Columns columns, const Profile& profile, TableLimit& limit, CodeArchive& archive) {
   auto [head, notes, checksums, bits, places, texts, intel, targets, lines] = columns.take<9>();
   const CodeArchive::FunctionKey key{read_module(head, profile), head.varint(), std::string(head.string())};
   CodeArchive::Listing listing;
   FunctionCode& code = listing.code;
   code.built = head.varint();
-  while (!notes.empty()) code.notes.emplace_back(notes.string());
+  for (; !notes.empty(); limit.spend(sizeof(std::string))) code.notes.emplace_back(notes.string());
   while (!checksums.empty()) {
     const std::string path(checksums.string());
     code.checksums[path] = checksums.string();
@@ -93,20 +93,24 @@ void read_archived_code(Columns columns, const Profile& profile, CodeArchive& ar
     one.target_name = targets.string();
     if ((flags & kNewFile) != 0) one.line.file = lines.string();
     one.line.number = static_cast<uint32_t>(lines.varint());
+    limit.spend(sizeof one + one.line.file.size());
     code.instructions.push_back(one);
   }
   if (!code.instructions.empty()) code.entry = code.instructions.front().line;
   archive.functions[key] = std::move(listing);
 }
 
-void read_archived_source(Columns columns, const Profile& profile, CodeArchive& archive) {
+void read_archived_source(Columns columns, const Profile& profile, TableLimit& limit, CodeArchive& archive) {
   auto [head, modules, lines] = columns.take<3>();
   const std::string path(head.string());
   const auto text = std::make_shared<SourceText>();
   text->path = head.string();
   text->state = static_cast<SourceText::State>(std::min<uint64_t>(head.varint(), uint8_t(SourceText::State::kChanged)));
-  for (uint64_t i = 0; i < columns.rows(); ++i) text->lines.emplace_back(lines.string());
-  while (!modules.empty()) archive.sources[{read_module(modules, profile), path}] = text;
+  for (uint64_t i = 0; i < columns.rows(); ++i) {
+    text->lines.emplace_back(lines.string());
+    limit.spend(sizeof(std::string));
+  }
+  for (; !modules.empty(); limit.spend(path.size())) archive.sources[{read_module(modules, profile), path}] = text;
 }
 
 }  // namespace stipple

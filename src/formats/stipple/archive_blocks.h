@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/stipple/blocks.h"
+#include "formats/table_limit.h"
 #include "model/code_archive.h"
 
 namespace stipple {
@@ -9,7 +10,7 @@ namespace stipple {
 void write_archive(const CodeArchive& archive, BlockWriter& blocks);
 
 // Each throws FormatError.
-void read_archived_code(Columns columns, const Profile& profile, CodeArchive& archive);
-void read_archived_source(Columns columns, const Profile& profile, CodeArchive& archive);
+void read_archived_code(Columns columns, const Profile& profile, TableLimit& limit, CodeArchive& archive);
+void read_archived_source(Columns columns, const Profile& profile, TableLimit& limit, CodeArchive& archive);
 
 }  // namespace stipple

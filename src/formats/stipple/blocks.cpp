@@ -14,6 +14,7 @@ constexpr size_t kBlockHeaderSize = 16;
 constexpr size_t kChecksumOffset = 12;
 constexpr uint32_t kLargestBlock = 256 << 20;
 
+constexpr uint32_t kMostExpansion = 1 << 15;  // At best, four bytes of zstd stand for 128 KiB.
 constexpr int kCompressionLevel = 1;
 constexpr int kWindowBits = 19;
 constexpr int kTableBits = 15;  // The level's own tables take longer to clear than a short recording takes to write.
@@ -105,6 +106,7 @@ Block BlockReader::next() {
   if (checksum(whole, stored) != expected) throw FormatError("a block's checksum is wrong");
   if (codec != Codec::kStream) return {codec == Codec::kPlain ? kind : BlockKind::kUnreadable, stored};
 
+  if (size / kMostExpansion > stored_size) throw FormatError("a block does not have the size that it states");
   // One spare byte shows up a block that expands to more than it says.
   contents_.resize(size + 1);
   ZSTD_inBuffer in{stored.data(), stored.size(), 0};

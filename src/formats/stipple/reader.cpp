@@ -1,10 +1,13 @@
 #include "formats/stipple/reader.h"
 
+#include <climits>
+
 #include "base/error.h"
 #include "formats/stipple/archive_blocks.h"
 #include "formats/stipple/blocks.h"
 #include "formats/stipple/sample_columns.h"
 #include "formats/stipple/table_decoder.h"
+#include "formats/table_limit.h"
 
 namespace stipple {
 namespace {
@@ -31,13 +34,27 @@ void read_quality(Columns columns, Quality& quality) {
   while (!notes.empty()) quality.note(std::string(notes.string()));
 }
 
+// The most that a row of a block takes in memory, beyond its own bytes.
+size_t row_size(BlockKind kind) {
+  constexpr size_t kLongestPlaceholder = NAME_MAX + 20;
+  if (kind == BlockKind::kStacks || kind == BlockKind::kFrames) return sizeof(Frame);
+  return kind == BlockKind::kFunctions ? sizeof(Function) + kLongestPlaceholder : sizeof(Thread);
+}
+
 class BlockDecoder {
  public:
-  BlockDecoder(Profile& profile, SampleSink& sink, CodeArchive& archive)
-      : profile_(profile), sink_(sink), archive_(archive), tables_(profile) {}
+  BlockDecoder(const Input& input, Profile& profile, SampleSink& sink, CodeArchive& archive)
+      : profile_(profile), sink_(sink), archive_(archive), tables_(profile), limit_(input, profile) {}
 
   // Returns whether more blocks should follow.
   bool read(const Block& block) {
+    // Samples stream past, and all else stays.
+    if (block.kind != BlockKind::kSamples) limit_.spend(block.contents.size());
+    if (block.kind >= BlockKind::kOrigin && block.kind <= BlockKind::kStacks) {
+      // Each row takes a byte or more, so a higher count is damage.
+      limit_.expect_rows(std::min<uint64_t>(Columns(block.contents).rows(), block.contents.size()) *
+                         row_size(block.kind));
+    }
     // clang-format off
     switch (block.kind) {
       case BlockKind::kOrigin: profile_.origin = read_origin(Columns(block.contents)); break;
@@ -50,12 +67,13 @@ class BlockDecoder {
       case BlockKind::kStacks: tables_.read_stacks(Columns(block.contents)); break;
       case BlockKind::kSamples: samples_.read(Columns(block.contents), profile_, sink_); break;
       case BlockKind::kArchived: archive_.present = true; break;
-      case BlockKind::kCode: read_archived_code(Columns(block.contents), profile_, archive_); break;
-      case BlockKind::kSource: read_archived_source(Columns(block.contents), profile_, archive_); break;
+      case BlockKind::kCode: read_archived_code(Columns(block.contents), profile_, limit_, archive_); break;
+      case BlockKind::kSource: read_archived_source(Columns(block.contents), profile_, limit_, archive_); break;
       case BlockKind::kUnreadable: break;
       case BlockKind::kEnd: return false;
     }
     // clang-format on
+    limit_.count_rows();
     return true;
   }
 
@@ -65,6 +83,7 @@ class BlockDecoder {
   CodeArchive& archive_;
   TableDecoder tables_;
   SampleDecoder samples_;
+  TableLimit limit_;
 };
 
 bool is_stipple(Bytes head) { return as_text(head).starts_with(kStippleMagic); }
@@ -72,7 +91,7 @@ bool is_stipple(Bytes head) { return as_text(head).starts_with(kStippleMagic); }
 void read_stipple(Input& input, const ReadOptions& options, Profile& profile, SampleSink& sink) {
   BlockReader blocks(input);
   CodeArchive unwanted;
-  BlockDecoder decoder(profile, sink, options.archive != nullptr ? *options.archive : unwanted);
+  BlockDecoder decoder(input, profile, sink, options.archive != nullptr ? *options.archive : unwanted);
   uint64_t offset = 0;
   try {
     do {

@@ -1,5 +1,7 @@
 #include "formats/stipple/table_decoder.h"
 
+#include <absl/container/flat_hash_map.h>
+
 namespace stipple {
 namespace {
 
@@ -41,7 +43,7 @@ void TableDecoder::read_modules(Columns columns) {
 
 void TableDecoder::read_functions(Columns columns) {
   auto [modules, flags, starts, lengths, names, sources] = columns.take<6>();
-  std::vector<uint64_t> last_start(profile_.modules().size());
+  absl::flat_hash_map<uint32_t, uint64_t> last_start;
   for (uint64_t i = 0; i < columns.rows(); ++i) {
     Function function{.module = checked_id<ModuleId>(modules.varint(), profile_.modules())};
     const uint64_t bits = flags.varint();

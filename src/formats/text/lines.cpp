@@ -4,14 +4,17 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/table_limit.h"
 
 namespace stipple {
 namespace {
 
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 constexpr uint64_t kWindow = 256 << 10;
-// Keeps a file without line ends from filling the memory. A longer line is read in pieces.
+// Keeps a file without line ends from filling the memory.
 constexpr uint64_t kLongestLine = 16 << 20;
+// Each careless conversion of a file adds a CR.
+constexpr size_t kLongestLineEnd = 8;
 // A crash leaves zeros at the end of a text, but only a binary file has them near its start.
 constexpr size_t kTextPrefix = 256;
 
@@ -25,8 +28,10 @@ size_t line_length(std::string_view text) {
     const size_t feed = part.find('\n');
     const size_t carriage = part.substr(0, feed).find('\r');
     if (carriage != std::string_view::npos) {
-      const size_t end = text.find_first_not_of('\r', start + carriage);
-      return end == std::string_view::npos ? 0 : text[end] == '\n' ? end + 1 : start + carriage + 1;
+      const std::string_view rest = text.substr(start + carriage, kLongestLineEnd);
+      const size_t end = rest.find_first_not_of('\r');
+      if (end == std::string_view::npos && rest.size() < kLongestLineEnd) return 0;
+      return start + carriage + (end != std::string_view::npos && rest[end] == '\n' ? end + 1 : 1);
     }
     if (feed != std::string_view::npos) return start + feed + 1;
   }
@@ -54,12 +59,20 @@ std::string_view Lines::take() {
   return line;
 }
 
+void Lines::skip_to_line_end() {
+  for (std::string_view piece = take(); piece.size() == kLongestLine && piece.back() != '\n';) piece = take();
+}
+
 std::optional<Line> Lines::next() {
   for (bool after_blank = false;; after_blank = true) {
     Line line{.offset = offset_, .number = ++number_, .after_blank = after_blank};
     std::string_view text = take();
     if (text.empty()) return std::nullopt;
     line.unfinished = text.back() != '\n' && text.back() != '\r';
+    if (line.unfinished && text.size() == kLongestLine) {
+      skip_to_line_end();
+      return Line{.text = "...", .offset = line.offset, .number = line.number, .too_long = true};
+    }
     // Files that were joined have the mark in their middle.
     if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
     while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
@@ -72,6 +85,7 @@ std::optional<Line> Lines::next() {
 
 void LineParser::read(Input& input) {
   Lines lines(input);
+  TableLimit limit(input, profile());
   Line last;
   const auto attempt = [&](auto step) {
     try {
@@ -82,7 +96,12 @@ void LineParser::read(Input& input) {
   };
   while (const auto line = lines.next()) {
     last = *line;
-    attempt([&] { parse(last); });
+    if (last.too_long) {
+      reject(last, fmt::format("there is no line end within {} MiB, which is the limit", kLongestLine >> 20));
+    } else {
+      attempt([&] { parse(last); });
+      limit.count_rows();
+    }
   }
   attempt([&] { finish(); });
   stacks_.finish();

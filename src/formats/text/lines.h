@@ -18,6 +18,7 @@ struct Line {
   uint64_t number = 0;
   bool after_blank = false;  // A blank line is right above it.
   bool unfinished = false;   // No line end follows it, so it may have been cut.
+  bool too_long = false;     // It is longer than the limit, and `text` only stands in for it.
 };
 
 // The lines of a file that are not blank, without a byte order mark and whatever their line ends.
@@ -32,6 +33,7 @@ class Lines {
  private:
   // The next line with its line end, or nothing at the end of the file.
   std::string_view take();
+  void skip_to_line_end();
 
   Input* input_ = nullptr;
   std::string_view unread_;  // What is left of the head, or of the window on the input.
