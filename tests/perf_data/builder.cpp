@@ -74,9 +74,9 @@ std::string PerfFile::attribute(const EventSpec& event) const {
   };
   uint64_t flags = flag(18);
   for (const unsigned position : event.flags) flags |= flag(position);
-  std::string bytes =
-      number(event.type, 4) + number(attribute_size, 4) +
-      words({event.config, 1000, kBasicFields | event.fields, event.read_format, flags, 0, 0, 0, event.branch_type});
+  std::string bytes = number(event.type, 4) + number(attribute_size, 4) +
+                      words({event.config, 1000, kBasicFields | event.fields, event.read_format, flags, 0, 0, 0,
+                             event.branch_type, event.user_registers});
   bytes.resize(std::min<size_t>(attribute_size, 144));
   return bytes.append(attribute_size - bytes.size(), '\xee');
 }

@@ -26,6 +26,7 @@ struct EventSpec {
   uint64_t fields = 0;  // Beyond kBasicFields.
   uint64_t read_format = 0;
   uint64_t branch_type = 0;
+  uint64_t user_registers = 0;
   std::vector<unsigned> flags;  // The numbers of one-bit flags, beyond sample_id_all.
 };
 
