@@ -23,3 +23,5 @@ stipple_system_library(iberty libiberty/demangle.h)
 stipple_system_library(xxhash xxhash.h)
 stipple_system_library(z zlib.h)
 stipple_system_library(zstd zstd.h)
+
+include(${CMAKE_CURRENT_LIST_DIR}/StaticLibraries.cmake)

@@ -22,3 +22,7 @@ target_compile_definitions(stipple_cli PRIVATE STIPPLE_VERSION="${PROJECT_VERSIO
 add_executable(stipple main.cpp)
 target_link_libraries(stipple PRIVATE stipple_cli)
 set_target_properties(stipple PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(STIPPLE_STATIC)
+  target_sources(stipple PRIVATE static_fmt.cpp)
+  target_link_options(stipple PRIVATE -static-libstdc++ -static-libgcc -Wl,--as-needed)
+endif()
