@@ -99,7 +99,12 @@ void Quality::note_damage(uint64_t offset, std::string_view cause) {
 }
 
 void Quality::note(std::string text) {
-  if (std::find(notes_.begin(), notes_.end(), text) == notes_.end()) notes_.push_back(std::move(text));
+  // A file can hold a note, or a cause for one, in every few bytes.
+  constexpr size_t kMostNotes = 1000;
+  if (notes_.size() > kMostNotes) return;
+  if (std::find(notes_.begin(), notes_.end(), text) == notes_.end()) {
+    notes_.push_back(notes_.size() < kMostNotes ? std::move(text) : "There were more notes than these.");
+  }
 }
 
 }  // namespace stipple
