@@ -99,7 +99,11 @@ bool Filter::matches(const Sample& sample) {
     if (time < options_.from || time >= options_.until) return false;
   }
   if (!options_.cpus.empty() && std::ranges::count(options_.cpus, static_cast<int>(sample.cpu)) == 0) return false;
-  return matches_event(sample.event) && matches_thread(sample.thread) && (!by_stack_ || matches_stack(sample.stack));
+  const size_t event = index_of(sample.event);
+  const size_t thread = index_of(sample.thread);
+  return (event < events_.size() ? events_[event] : matches_event(sample.event)) &&
+         (thread < threads_.size() ? threads_[thread] : matches_thread(sample.thread)) &&
+         (!by_stack_ || matches_stack(sample.stack));
 }
 
 bool Filter::matches_event(EventId id) {

@@ -11,6 +11,13 @@
 namespace stipple {
 namespace {
 
+// Where a function was counted last. That keeps recursion from counting twice, and mostly saves looking for its row.
+struct Recent {
+  const TallyRow* entry = nullptr;
+  uint64_t place = 0;  // The group of threads, and the CPU.
+  size_t row = 0;
+};
+
 // For each thread, the number of the first one that the keys do not tell from it.
 std::vector<uint32_t> group_threads(const Profile& profile, std::span<const Key> keys) {
   const bool by_thread = has_key(keys, Key::kThread);
@@ -54,23 +61,28 @@ std::vector<FlatRow> flat_view(const Profile& profile, std::span<const TallyRow>
   const std::vector<uint32_t> thread_groups = group_threads(profile, keys);
 
   std::vector<FlatRow> rows;
-  std::vector<const TallyRow*> last_counted;
-  absl::flat_hash_map<std::tuple<uint32_t, uint32_t, uint32_t>, size_t> row_numbers;
+  std::vector<Recent> recent(profile.functions().size() + 1);  // The last is for no function.
+  absl::flat_hash_map<std::pair<const Recent*, uint64_t>, size_t> row_numbers;
+  std::vector<FunctionId> frame_groups;
+  for (const Frame& frame : profile.frames()) frame_groups.push_back(code_groups[index_of(frame.function)]);
   for (const TallyRow& entry : tally) {
+    const uint64_t place = uint64_t{thread_groups[index_of(entry.thread)]} << 32 | entry.cpu;
     bool innermost = true;
     const auto count = [&](std::optional<FunctionId> function) {
-      const auto [found, is_new] = row_numbers.try_emplace(
-          {function ? index_of(*function) : UINT32_MAX, thread_groups[index_of(entry.thread)], entry.cpu}, rows.size());
-      if (is_new) {
-        rows.push_back({function, entry.thread, entry.cpu});
-        last_counted.push_back(nullptr);
+      Recent& last = recent[function ? index_of(*function) : recent.size() - 1];
+      if (last.entry == &entry) return;
+      if (last.entry == nullptr || last.place != place) {
+        const auto [found, is_new] = row_numbers.try_emplace({&last, place}, rows.size());
+        if (is_new) rows.push_back({function, entry.thread, entry.cpu});
+        last.place = place;
+        last.row = found->second;
       }
-      if (std::exchange(innermost, false)) rows[found->second].self += entry.weight;
-      if (std::exchange(last_counted[found->second], &entry) != &entry) rows[found->second].total += entry.weight;
+      last.entry = &entry;
+      if (std::exchange(innermost, false)) rows[last.row].self += entry.weight;
+      rows[last.row].total += entry.weight;
     };
     if (by_code) {
-      profile.for_each_frame(entry.stack,
-                             [&](FrameId frame) { count(code_groups[index_of(profile[frame].function)]); });
+      profile.for_each_frame(entry.stack, [&](FrameId frame) { count(frame_groups[index_of(frame)]); });
     }
     if (innermost) count(std::nullopt);
   }

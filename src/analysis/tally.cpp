@@ -1,29 +1,88 @@
 #include "analysis/tally.h"
 
-#include <absl/container/flat_hash_map.h>
+#include <algorithm>
+#include <array>
+#include <utility>
 
 namespace stipple {
 
-struct Tally::Index {
-  absl::flat_hash_map<std::pair<uint64_t, uint64_t>, uint32_t> row_numbers;
+// Each sample costs one cache miss, as a key and its weight lie side by side. Samples wait in a short line while
+// their slots are fetched, so that the misses overlap.
+struct Tally::Table {
+  struct alignas(32) Slot {
+    std::pair<uint64_t, uint64_t> key;  // One more than the event, and the stack; the thread and the CPU.
+    Weight weight;
+
+    bool is_used() const { return key.first != 0; }
+  };
+
+  size_t home_of(const Slot& slot) const {
+    return (slot.key.first ^ slot.key.second * kGoldenRatio) * kGoldenRatio >> shift;
+  }
+
+  size_t place_of(const Slot& slot) const {
+    size_t place = home_of(slot);
+    while (slots[place].key != slot.key && slots[place].is_used()) place = (place + 1) & (slots.size() - 1);
+    return place;
+  }
+
+  void settle(const Slot& sample) {
+    if (!sample.is_used()) return;
+    const size_t place = place_of(sample);
+    slots[place].weight += sample.weight;
+    if (slots[place].is_used()) return;
+    slots[place].key = sample.key;
+    order.push_back(place);
+    if (order.size() * 2 <= slots.size()) return;
+    const std::vector<Slot> old = std::exchange(slots, std::vector<Slot>(slots.size() * 2));
+    --shift;
+    for (size_t& used : order) {
+      const Slot& slot = old[used];
+      slots[used = place_of(slot)] = slot;
+    }
+  }
+
+  void enter(const Slot& sample) {
+    __builtin_prefetch(&slots[home_of(sample)]);
+    settle(std::exchange(line[entered++ % line.size()], sample));
+  }
+
+  static constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+
+  std::vector<Slot> slots = std::vector<Slot>(2);
+  int shift = 63;
+  std::vector<size_t> order;  // Of the slots that are in use, by their first sample.
+  std::array<Slot, 32> line{};
+  size_t entered = 0;
+  std::vector<std::vector<TallyRow>> rows;  // Made when they are asked for.
+  size_t entered_at_rows = 0;
 };
 
-Tally::Tally(bool by_thread, bool by_cpu) : by_thread_(by_thread), by_cpu_(by_cpu), index_(std::make_unique<Index>()) {}
+Tally::Tally(bool by_thread, bool by_cpu) : by_thread_(by_thread), by_cpu_(by_cpu), table_(std::make_unique<Table>()) {}
 Tally::~Tally() = default;
 
 void Tally::add(const Sample& sample) {
-  if (index_of(sample.event) >= rows_.size()) rows_.resize(index_of(sample.event) + 1);
-  std::vector<TallyRow>& rows = rows_[index_of(sample.event)];
-  const TallyRow row{sample.stack, by_thread_ ? sample.thread : ThreadId{}, by_cpu_ ? sample.cpu : kUnknownCpu};
-  const auto [entry, is_new] = index_->row_numbers.try_emplace(
-      {uint64_t{index_of(sample.event)} << 32 | index_of(row.stack), uint64_t{index_of(row.thread)} << 32 | row.cpu},
-      rows.size());
-  if (is_new) rows.push_back(row);
-  rows[entry->second].weight += Weight::of(sample);
+  const uint64_t thread = by_thread_ ? index_of(sample.thread) : 0;
+  table_->enter({{(uint64_t{index_of(sample.event)} + 1) << 32 | index_of(sample.stack),
+                  thread << 32 | (by_cpu_ ? sample.cpu : kUnknownCpu)},
+                 Weight::of(sample)});
 }
 
 std::span<const TallyRow> Tally::rows(EventId event) const {
-  return index_of(event) < rows_.size() ? rows_[index_of(event)] : std::span<const TallyRow>();
+  Table& table = *table_;
+  if (table.entered_at_rows != table.entered) {
+    for (size_t i = 0; i < table.line.size(); ++i) table.enter({});
+    table.entered_at_rows = table.entered;
+    table.rows.clear();
+    for (const size_t place : table.order) {
+      const auto& [key, weight] = table.slots[place];
+      table.rows.resize(std::max<size_t>(table.rows.size(), key.first >> 32));
+      table.rows[(key.first >> 32) - 1].push_back({static_cast<StackId>(key.first & UINT32_MAX),
+                                                   static_cast<ThreadId>(key.second >> 32),
+                                                   static_cast<uint32_t>(key.second), weight});
+    }
+  }
+  return index_of(event) < table.rows.size() ? table.rows[index_of(event)] : std::span<const TallyRow>();
 }
 
 }  // namespace stipple

@@ -25,12 +25,11 @@ class Tally final : public SampleSink {
   std::span<const TallyRow> rows(EventId event) const;
 
  private:
-  struct Index;
+  struct Table;
 
   bool by_thread_;
   bool by_cpu_;
-  std::unique_ptr<Index> index_;
-  std::vector<std::vector<TallyRow>> rows_;
+  std::unique_ptr<Table> table_;
 };
 
 }  // namespace stipple

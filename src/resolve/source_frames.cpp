@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/error.h"
 #include "binary/demangle.h"
@@ -12,6 +13,8 @@
 namespace stipple {
 namespace {
 
+constexpr size_t kMostHeld = 64;
+
 // What became of a frame: a run of frames, the outermost first.
 struct Chain {
   uint32_t first = 0;
@@ -19,19 +22,23 @@ struct Chain {
   bool named = false;
 };
 
+// What every row of a stack asks of its frame, in less room than the frame's own rows.
+struct Traits {
+  bool inlined = false;
+  bool has_build_id = false;
+  ModuleKind kind{};
+};
+
 struct CopiedStack {
   StackId stack = StackId::kEmpty;
-  uint32_t named = 0;  // How many of its frames got their name here.
-  bool made = false;
-  bool has_own_inlines = false;  // At its innermost address, where they replace any that the profile has.
+  uint32_t named : 30 = 0;  // How many of its frames got their name here.
+  bool made : 1 = false;
+  bool has_own_inlines : 1 = false;  // At its innermost address, where they replace any that the profile has.
 };
 
 // Some formats give a caller's return address, which may already be outside an inlined call. They are among those that
 // give no build id, so such a caller is looked up a byte earlier, and kept apart from a sample at the same address.
-template <class Id>
-size_t slot_of(Id id, bool steps_back) {
-  return size_t{index_of(id)} * 2 + (steps_back ? 1 : 0);
-}
+size_t slot_of(FrameId id, bool steps_back) { return size_t{index_of(id)} * 2 + (steps_back ? 1 : 0); }
 
 }  // namespace
 
@@ -40,8 +47,17 @@ struct SourceFrames::State {
     for (const Event& event : source.events().subspan(copy.events().size())) copy.append(event);
     for (const Thread& thread : source.threads().subspan(copy.threads().size())) copy.append(thread);
     for (const Module& module : source.modules().subspan(copy.modules().size())) copy.append(module);
+    for (const Frame& frame : source.frames().subspan(traits.size())) {
+      const Module& module = source[source[frame.function].module];
+      traits.push_back({source[frame.function].inlined, !module.build_id.empty(), module.kind});
+    }
     chains.resize(source.frames().size() * 2);
-    stacks.resize(source.stacks().size() * 2);
+    stacks[0].resize(source.stacks().size());
+  }
+
+  CopiedStack& copy_of(StackId id, bool steps_back) {
+    if (steps_back) stacks[1].resize(stacks[0].size());
+    return stacks[steps_back][index_of(id)];
   }
 
   // The code of the frame's module, if there is anything to learn from it.
@@ -104,29 +120,29 @@ struct SourceFrames::State {
   CopiedStack copy_stack(StackId id) {
     // Stacks can be thousands deep, so this does not recurse.
     bool steps_back = false;
-    while (id != StackId::kEmpty && !stacks[slot_of(id, steps_back)].made) {
+    while (id != StackId::kEmpty && !copy_of(id, steps_back).made) {
       pending.emplace_back(id, steps_back);
-      const Function& callee = source.function_of(source[id].frame);
+      const Traits callee = traits[index_of(source[id].frame)];
       id = source[id].callers;
       if (id == StackId::kEmpty || callee.inlined) continue;
       // The frame above the kernel's was interrupted, and made no call.
-      const Module& module = source.module_of(source[id].frame);
-      steps_back = module.build_id.empty() && module.kind == source[callee.module].kind;
+      const Traits caller = traits[index_of(source[id].frame)];
+      steps_back = !caller.has_build_id && caller.kind == callee.kind;
     }
-    CopiedStack copied = stacks[slot_of(id, steps_back)];
+    CopiedStack copied = copy_of(id, steps_back);
     for (; !pending.empty(); pending.pop_back()) {
       const auto [row, row_steps_back] = pending.back();
-      const bool is_inlined = source.function_of(source[row].frame).inlined;
+      const bool is_inlined = traits[index_of(source[row].frame)].inlined;
       if (!is_inlined || (options.inlines && !copied.has_own_inlines)) {
         const Chain chain = chain_of(source[row].frame, row_steps_back);
         for (const FrameId frame : std::span(links).subspan(chain.first, chain.size)) {
           copied.stack = copy.intern(Stack{copied.stack, frame});
         }
-        copied.named += chain.named ? 1 : 0;
+        if (chain.named) ++copied.named;
         copied.has_own_inlines = chain.size > 1;
       }
       copied.made = true;
-      stacks[slot_of(row, row_steps_back)] = copied;
+      copy_of(row, row_steps_back) = copied;
     }
     return copied;
   }
@@ -149,14 +165,31 @@ struct SourceFrames::State {
     return payload.view();
   }
 
+  void pass_on_held() {
+    // Sinks need the start time with the first sample.
+    if (stacks[0].empty()) copy.origin = source.origin;
+    copy_new_rows();
+    for (Sample& sample : held) {
+      const CopiedStack copied = copy_stack(sample.stack);
+      named += copied.named * sample.count;
+      sample.stack = copied.stack;
+      if (!sample.payload.empty()) sample.payload = copy_payload(sample.payload);
+      next.add(sample);
+    }
+    held.clear();
+  }
+
   const Profile& source;
   ProfileCode& code;
   Options options;
   Profile& copy;
   SampleSink& next;
+  std::vector<Traits> traits;
   std::vector<Chain> chains;
   std::vector<FrameId> links;
-  std::vector<CopiedStack> stacks;
+  std::array<std::vector<CopiedStack>, 2> stacks;  // Without and with a step back.
+  // Their stacks are on the way from memory.
+  std::vector<Sample> held;
   std::vector<std::pair<StackId, bool>> pending;
   absl::flat_hash_map<std::pair<const void*, const void*>, FunctionId> inlined;  // By name and file.
   std::set<std::string> absent;
@@ -171,20 +204,16 @@ SourceFrames::~SourceFrames() = default;
 
 void SourceFrames::add(const Sample& sample) {
   State& state = *state_;
-  // Sinks need the start time with the first sample.
-  if (state.stacks.empty()) state.copy.origin = state.source.origin;
-  state.copy_new_rows();
-  const CopiedStack copied = state.copy_stack(sample.stack);
-  state.named += copied.named * sample.count;
-  Sample result = sample;
-  result.stack = copied.stack;
-  if (!sample.payload.empty()) result.payload = state.copy_payload(sample.payload);
-  state.next.add(result);
+  state.held.push_back(sample);
+  const bool is_known = index_of(sample.stack) < state.stacks[0].size();
+  if (is_known) __builtin_prefetch(&state.stacks[0][index_of(sample.stack)]);
+  // A payload does not outlast this call.
+  if (!is_known || !sample.payload.empty() || state.held.size() == kMostHeld) state.pass_on_held();
 }
 
 std::vector<std::string> SourceFrames::finish() {
   State& state = *state_;
-  state.copy_new_rows();
+  state.pass_on_held();
   state.copy.origin = state.source.origin;
   Quality& quality = state.copy.quality = state.source.quality;
   for (const Counter cause : {Counter::kUnnamedNoSymbol, Counter::kUnnamedNoBinary, Counter::kUnnamedByProducer}) {

@@ -29,7 +29,7 @@ class SourceFrames final : public SampleSink {
   ~SourceFrames() override;
 
   void add(const Sample& sample) override;
-  // Completes the copy. Returns sentences on what could not be looked up.
+  // Passes on the last samples and completes the copy. Returns sentences on what could not be looked up.
   std::vector<std::string> finish();
 
  private:
