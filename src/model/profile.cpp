@@ -4,6 +4,7 @@
 #include <absl/container/flat_hash_set.h>
 #include <fmt/core.h>
 
+#include <climits>
 #include <tuple>
 
 #include "base/text.h"
@@ -82,6 +83,7 @@ struct Profile::Indexes {
   RowIndex<Frame> frames;
   StackIndex stacks;
   RowIndex<Thread> threads;
+  std::map<Marker, FrameId> markers;
   // The last stack from its root down. The next one usually shares most of it, and needs no look-up for that part.
   std::vector<std::pair<FrameId, StackId>> last_path;
 };
@@ -89,7 +91,7 @@ struct Profile::Indexes {
 std::string_view Module::name() const { return path.starts_with('[') ? path : file_name(path); }
 
 std::string placeholder_name(const Module& module, uint64_t address) {
-  return fmt::format("{}+{:#x}", module.name(), address);
+  return fmt::format("{}+{:#x}", module.name().substr(0, NAME_MAX), address);
 }
 
 std::optional<uint64_t> parse_placeholder_name(const Module& module, std::string_view name) {
@@ -130,8 +132,12 @@ StackId Profile::intern(const Stack& stack) { return StackId{indexes_->stacks.in
 ThreadId Profile::intern(const Thread& thread) { return ThreadId{indexes_->threads.intern(threads_, thread)}; }
 
 FrameId Profile::intern(Marker marker) {
+  if (const auto found = indexes_->markers.find(marker); found != indexes_->markers.end()) return found->second;
   const ModuleId module = intern(Module{.kind = ModuleKind::kMarker});
-  return intern(Frame{.function = intern(Function{.module = module, .name = std::string(marker_name(marker))})});
+  const size_t known = functions_.size();
+  const Frame frame{.function = intern(Function{.module = module, .name = std::string(marker_name(marker))})};
+  // A recorder appends all other frames, and so never needs their index.
+  return indexes_->markers[marker] = functions_.size() > known ? append(frame) : intern(frame);
 }
 
 StackId Profile::intern_stack(std::span<const FrameId> frames) {
@@ -140,11 +146,13 @@ StackId Profile::intern_stack(std::span<const FrameId> frames) {
   while (depth < path.size() && depth < frames.size() && path[depth].first == frames.rbegin()[ptrdiff_t(depth)]) {
     ++depth;
   }
-  path.resize(depth);
-  StackId stack = depth == 0 ? StackId::kEmpty : path.back().second;
-  for (size_t i = frames.size() - depth; i-- > 0;) {
-    stack = intern(Stack{stack, frames[i]});
-    path.emplace_back(frames[i], stack);
+  StackId stack = depth == 0 ? StackId::kEmpty : path[depth - 1].second;
+  path.resize(frames.size());
+  for (const size_t known = stacks_.size(); depth < frames.size(); ++depth) {
+    const FrameId frame = frames.rbegin()[ptrdiff_t(depth)];
+    // A new row has no callees to look for.
+    stack = index_of(stack) >= known ? append(Stack{stack, frame}) : intern(Stack{stack, frame});
+    path[depth] = {frame, stack};
   }
   return stack;
 }

@@ -6,10 +6,8 @@
 #include <utility>
 
 #include "base/text.h"
-#include "formats/dropped_details.h"
-#include "formats/event_summary.h"
 #include "formats/export_names.h"
-#include "formats/stack_weights.h"
+#include "formats/summing_exporter.h"
 
 namespace stipple {
 namespace {
@@ -159,16 +157,9 @@ class NameTree {
   fmt::memory_buffer text_;
 };
 
-class FoldedExporter final : public Exporter {
+class FoldedExporter final : public SummingExporter {
  public:
-  FoldedExporter(const Profile& profile, const ExportOptions& options, Output& output)
-      : profile_(profile), options_(options), output_(output) {}
-
-  void add(const Sample& sample) override {
-    summary_.add(sample);
-    details_.add(sample);
-    weights_.add(sample);
-  }
+  using SummingExporter::SummingExporter;
 
   std::vector<std::string> finish() override {
     std::vector<std::string> notes = details_.notes(profile_);
@@ -193,13 +184,6 @@ class FoldedExporter final : public Exporter {
     }
     tree.write(output_);
   }
-
-  const Profile& profile_;
-  ExportOptions options_;
-  Output& output_;
-  EventSummary summary_;
-  DroppedDetails details_{DroppedDetails::kAll};
-  StackWeights weights_;
 };
 
 }  // namespace

@@ -16,8 +16,8 @@ constexpr uint32_t kLargestBlock = 256 << 20;
 
 constexpr uint32_t kMostExpansion = 1 << 15;  // At best, four bytes of zstd stand for 128 KiB.
 constexpr int kCompressionLevel = 1;
-constexpr int kWindowBits = 19;
-constexpr int kTableBits = 15;  // The level's own tables take longer to clear than a short recording takes to write.
+constexpr int kWindowBits = 17;
+constexpr int kTableBits = 12;  // The level's own tables take longer to clear than a short recording takes to write.
 // A column from this size on gets a zstd block, and so entropy tables, of its own.
 constexpr size_t kOwnTablesFrom = 96;
 

@@ -16,41 +16,44 @@ class CalleeHistory {
  public:
   static constexpr uint32_t kLength = 7;
 
-  class List {
+  class alignas(32) List {
    public:
-    std::optional<uint32_t> place_of(FrameId frame) const {
-      const auto place =
-          static_cast<uint32_t>(std::find(frames_.begin(), frames_.begin() + size_, frame) - frames_.begin());
-      return place < size_ ? std::optional(place) : std::nullopt;
+    // kLength if it is not there.
+    uint32_t place_of(FrameId frame) const {
+      uint32_t distance_from_end = 0;
+      for (uint32_t i = 0; i <= kLength; ++i) distance_from_end |= keys_[i] == key_of(frame) ? kLength - i : 0;
+      return kLength - distance_from_end;
     }
     std::optional<FrameId> at(uint64_t place) const {
-      return place < size_ ? std::optional(frames_[place]) : std::nullopt;
+      return place < kLength && keys_[place] != 0 ? std::optional(FrameId{keys_[place] - 1}) : std::nullopt;
     }
 
-    // Moves `frame` to the front. If it is new and the list is full, the last one drops out.
-    void promote(FrameId frame) {
-      if (size_ > 0 && frames_[0] == frame) return;
-      const auto known = place_of(frame);
-      if (!known) size_ = std::min(size_ + 1, kLength);
-      const uint32_t place = known.value_or(size_ - 1);
-      std::copy_backward(frames_.begin(), frames_.begin() + place, frames_.begin() + place + 1);
-      frames_[0] = frame;
+    // Moves `frame` from its `place` to the front. If it is new and the list is full, the last one drops out.
+    void promote(FrameId frame, uint32_t place) {
+      uint32_t carried = key_of(frame);
+      for (uint32_t i = 0; i <= std::min(place, kLength - 1); ++i) std::swap(keys_[i], carried);
     }
 
    private:
-    std::array<FrameId, kLength> frames_{};
-    uint32_t size_ = 0;
+    using Keys = std::array<uint32_t, kLength + 1>;  // 0 for none, which the last always is.
+
+    static uint32_t key_of(FrameId frame) { return index_of(frame) + 1; }
+
+    Keys keys_{};
   };
 
   // The list for the innermost frame of `callers`. The empty stack has one of its own.
   List& below(const Profile& profile, StackId callers) {
     const size_t key = callers == StackId::kEmpty ? 0 : index_of(profile[callers].frame) + size_t{1};
-    if (key >= lists_.size()) lists_.resize(profile.frames().size() + 1);
-    return lists_[key];
+    while (key / kPage >= pages_.size()) pages_.emplace_back(kPage);
+    return pages_[key / kPage][key % kPage];
   }
 
  private:
-  std::vector<List> lists_;
+  // In pages, so that growing copies nothing and leaves no used memory behind.
+  static constexpr size_t kPage = 1024;
+
+  std::vector<std::vector<List>> pages_;
 };
 
 }  // namespace stipple

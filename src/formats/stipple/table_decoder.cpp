@@ -78,7 +78,7 @@ void TableDecoder::read_stacks(Columns columns) {
                            ? checked_id<FrameId>(read_reference(frames, next_frame_), profile_.frames())
                            : callees.at(code / 2);
     if (!frame) throw FormatError("a stack refers to a callee that its caller never had");
-    callees.promote(*frame);
+    callees.promote(*frame, static_cast<uint32_t>(code / 2));
     profile_.append(Stack{callers, *frame});
   }
 }

@@ -79,12 +79,12 @@ void TableEncoder::write_frames() {
 void TableEncoder::write_stacks() {
   write_table<3>(BlockKind::kStacks, profile_.stacks(), stacks_, [&](const Stack& stack, auto& columns) {
     CalleeHistory::List& callees = history_.below(profile_, stack.callers);
-    const auto place = callees.place_of(stack.frame);
+    const uint32_t place = callees.place_of(stack.frame);
     const uint64_t distance = stacks_ - index_of(stack.callers);
-    columns[0].varint(place.value_or(CalleeHistory::kLength) * 2 + (distance == 1 ? 0 : 1));
+    columns[0].varint(place * 2 + (distance == 1 ? 0 : 1));
     if (distance != 1) columns[1].varint(distance);
-    if (!place) write_reference(columns[2], index_of(stack.frame), next_frame_);
-    callees.promote(stack.frame);
+    if (place == CalleeHistory::kLength) write_reference(columns[2], index_of(stack.frame), next_frame_);
+    callees.promote(stack.frame, place);
   });
 }
 
