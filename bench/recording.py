@@ -16,7 +16,7 @@ from stacks import Stack, complete_percent, count
 EXAMPLES = BUILD / "examples"
 COMPILE: Command = ["g++", "-std=c++20", "-O2", "-c", WORKLOADS / "heavy.cpp", "-o", "/dev/null"]
 CHURN: Command = ["sh", WORKLOADS / "churn.sh"]
-LEAST_RATIO = {"perf": 10, "samply": 5}
+LEAST_RATIO = {"perf": 20, "samply": 10}
 NOBODY = 65534
 
 
@@ -57,7 +57,7 @@ def compile_job(bench: Bench) -> None:
     profiles = in_turn(bench, COMPILE)
     show_cost(bench, profiles)
     bench.figure("own CPU, stipple with its cache empty", cold.own_cpu * 1000, "ms")
-    show_size(bench, profiles, 50)
+    show_size(bench, profiles, 30)
     show_complete(bench, profiles, 97.5)
     fitting = [
         100 * (p.samples - p.info["truncated"]) / (p.samples - p.info["counters"]["cut_window"])

@@ -39,6 +39,19 @@ def high_rate(bench: Bench) -> None:
     bench.figure("samples lost", info["lost"], "", most=0)
 
 
+def many_cpus(bench: Bench) -> None:
+    bench.heading("256 CPUs at 999 Hz for 10 s, played from the samples of compile")
+    out = bench.scratch / "many-cpus.txt"
+    run([BUILD / "bench" / "many_cpus", 256, 10, bench.scratch / "many.stipple", *COMPILE], out)
+    due, lost, written, behind, draining, resolving = map(float, out.read_text().split())
+    bench.figure("samples due", due, "")
+    bench.figure("samples lost", lost, "", most=0)
+    bench.figure("samples neither written nor lost", due - lost - written, "", least=0, most=0)
+    bench.figure("time to finish the file", behind, "s", most=1)
+    bench.figure("share of a CPU, draining", 100 * draining, "%")
+    bench.figure("share of a CPU, resolving", 100 * resolving, "%")
+
+
 def slowdown(bench: Bench) -> None:
     bench.heading("the CPU time that compile takes at 999 Hz, above its time alone just before")
     data = bench.scratch / "slow.data"
@@ -73,4 +86,5 @@ def many_samples(bench: Bench) -> None:
     bench.figure("peak memory, 10 million / 1 million", peaks[10] / peaks[1], "x", most=1.1)
 
 
-PARTS = {"floor": floor, "unwinding": unwinding, "high-rate": high_rate, "slowdown": slowdown, "report": many_samples}
+PARTS = {"floor": floor, "unwinding": unwinding, "high-rate": high_rate, "many-cpus": many_cpus,
+         "slowdown": slowdown, "report": many_samples}

@@ -9,9 +9,9 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/prefetch.h"
 #include "capture/record_decoder.h"
-#include "record/recorder.h"
-#include "record/resolving_thread.h"
+#include "kept_run.h"
 #include "resolve/live_host.h"
 #include "resolve/process_code.h"
 
@@ -61,25 +61,6 @@ class Keeper final : public RawSink {
   std::map<int32_t, KeptProcess> processes;
 };
 
-void sample(const std::vector<std::string>& words, Keeper& keeper) {
-  Command command(words);
-  const RecordOptions options{.target = {.command = words, .may_create_cgroup = false},
-                              .sampling = {.events = {"cpu-clock:u"}}};
-  const KernelSupport support = KernelSupport::probe();
-  Session session(plan_recording(options, support).events, support);
-  const Attachment attachment = attach(options.target, &command, support, session);
-  RecordDecoder decoder(session.layouts(), keeper);
-  RecordQueue queue;
-  ResolvingThread keeping(
-      queue, decoder, [] {}, [] {});
-  session.start();
-  for (command.release(); !command.ending(); queue.hand_over()) {
-    session.wait(-1, 20 * kMillisecond);
-    session.drain(queue);
-  }
-  keeping.finish();
-}
-
 class LibdwWalk {
  public:
   LibdwWalk(const KeptProcess& process, const Architecture& architecture) : architecture_(architecture) {
@@ -128,34 +109,47 @@ class LibdwWalk {
   const KeptStack* stack_ = nullptr;
 };
 
-// The first round fills the caches, and the fastest counts.
-void time_walks(const char* name, const KeptProcess& process, const std::function<size_t(const KeptStack&)>& walk) {
+// The first round fills the cache of rules, and the fastest counts. `fetched` leaves out the time that it takes to
+// bring each stack from memory.
+void time_walks(const char* name, const KeptProcess& process, bool fetched,
+                const std::function<size_t(const KeptStack&)>& walk) {
   uint64_t fastest = UINT64_MAX;
   size_t frames = 0;
+  KeptStack copy;
   for (int round = 0; round < kRounds; ++round) {
     frames = 0;
-    const uint64_t start = now(CLOCK_THREAD_CPUTIME_ID);
-    for (const KeptStack& stack : process.stacks) frames += walk(stack);
-    fastest = std::min(fastest, now(CLOCK_THREAD_CPUTIME_ID) - start);
+    uint64_t total = 0;
+    for (size_t i = 0; i < process.stacks.size(); ++i) {
+      const KeptStack& stack = fetched ? copy = process.stacks[i] : process.stacks[i];
+      const uint64_t start = now();
+      if (!fetched) prefetch_stack(process.stacks[(i + 1) % process.stacks.size()].bytes);
+      frames += walk(stack);
+      total += now() - start;
+    }
+    fastest = std::min(fastest, total);
   }
   fmt::print("{} {} {}\n", name, frames, static_cast<double>(fastest) / static_cast<double>(frames));
 }
 
 void compare(const std::vector<std::string>& words) {
   Keeper keeper;
-  sample(words, keeper);
+  const KeptRun run = KeptRun::of(words);
+  RecordDecoder decoder(run.layouts, keeper);
+  for (const std::vector<uint8_t>& record : run.records) decoder.decode(record);
   const auto samples = [](const auto& entry) { return entry.second.stacks.size(); };
   const auto busiest = std::ranges::max_element(keeper.processes, {}, samples);
   const KeptProcess& process = busiest->second;
   std::vector<FrameId> frames;
-  time_walks("stipple", process, [&](const KeptStack& stack) {
+  const auto walk = [&](const KeptStack& stack) {
     frames.clear();
     ProcessCode code(busiest->first, process.space);
     walk_stack(keeper.architecture, stack.registers, {.word_size = 8, .stack = stack.bytes}, code, frames);
     return frames.size();
-  });
+  };
+  time_walks("stipple", process, true, walk);
+  time_walks("stipple-from-memory", process, false, walk);
   LibdwWalk libdw(process, keeper.architecture);
-  time_walks("libdw", process, [&](const KeptStack& stack) { return libdw.count_frames(stack); });
+  time_walks("libdw", process, true, [&](const KeptStack& stack) { return libdw.count_frames(stack); });
 }
 
 }  // namespace

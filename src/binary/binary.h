@@ -24,8 +24,13 @@ class Binary {
   // For one that came from elsewhere. Earlier symbols are no longer valid.
   void set_debug_file(std::unique_ptr<ElfFile> file);
   std::optional<Symbol> find_symbol(LinkAddress address);
+  // From `address` up to the result, find_symbol() gives one answer.
+  LinkAddress end_of_same_symbol(LinkAddress address);
 
  private:
+  const SymbolTable& symbols();
+  const SymbolTable* mini_symbols();
+
   std::unique_ptr<ElfFile> file_;
   std::string path_;
   DebugSearch search_;

@@ -60,11 +60,7 @@ SymbolTable::SymbolTable(const ElfFile& file) : file_(file), go_(file) {
   }
   if (entries_.empty()) return;
   radix_sort(entries_);
-  const uint64_t lowest = entries_.front().start;
-  slice_bits_ =
-      std::min(static_cast<int>(std::bit_width((entries_.back().start - lowest) / (entries_.size() / 2 + 1))), 63);
-  for (uint32_t i = 0; i < entries_.size(); ++i) slices_.resize(((entries_[i].start - lowest) >> slice_bits_) + 1, i);
-  slices_.push_back(static_cast<uint32_t>(entries_.size()));
+  slices_ = AddressSlices(static_cast<uint32_t>(entries_.size()), [&](uint32_t i) { return entries_[i].start; });
 }
 
 std::string_view SymbolTable::name_of(const Entry& entry) const {
@@ -73,12 +69,24 @@ std::string_view SymbolTable::name_of(const Entry& entry) const {
   return name.substr(0, name.find('@', 1));  // Without a version such as @@GLIBC_2.34.
 }
 
+std::vector<SymbolTable::Entry>::const_iterator SymbolTable::first_after(LinkAddress address) const {
+  return entries_.begin() + slices_.count_up_to(address.value, [&](uint32_t i) { return entries_[i].start; });
+}
+
+LinkAddress SymbolTable::end_of_same(LinkAddress address) const {
+  if (go_.find(address)) return address;
+  const auto after = first_after(address);
+  uint64_t end = after != entries_.end() ? after->start : UINT64_MAX;
+  for (const Entry& entry : std::span(after - std::min<ptrdiff_t>(after - entries_.begin(), kNestingLimit), after)) {
+    if (entry.start + entry.size > address.value) end = std::min(end, entry.start + entry.size);
+  }
+  return LinkAddress(end);
+}
+
 std::optional<Symbol> SymbolTable::find(LinkAddress address) const {
   if (const auto place = go_.find(address)) return Symbol{place->name, place->start};
-  if (entries_.empty() || address.value < entries_.front().start) return std::nullopt;
-  const size_t slice = std::min<uint64_t>((address.value - entries_.front().start) >> slice_bits_, slices_.size() - 2);
-  const auto after = std::partition_point(entries_.begin() + slices_[slice], entries_.begin() + slices_[slice + 1],
-                                          [&](const Entry& entry) { return entry.start <= address.value; });
+  const auto after = first_after(address);
+  if (after == entries_.begin()) return std::nullopt;
   const auto best_alias = [&](auto covers) {
     const Entry* best = nullptr;
     for (auto entry = std::make_reverse_iterator(after); entry != entries_.rend(); ++entry) {

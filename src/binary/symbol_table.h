@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/address.h"
+#include "binary/address_slices.h"
 #include "binary/elf_file.h"
 #include "binary/go_table.h"
 
@@ -29,6 +30,8 @@ class SymbolTable {
   explicit SymbolTable(const ElfFile& file);
 
   std::optional<Symbol> find(LinkAddress address) const;
+  // From `address` up to the result, find() gives one answer.
+  LinkAddress end_of_same(LinkAddress address) const;
 
  private:
   struct Entry {
@@ -39,15 +42,14 @@ class SymbolTable {
     bool global;
   };
 
+  std::vector<Entry>::const_iterator first_after(LinkAddress address) const;
   std::string_view name_of(const Entry& entry) const;
 
   const ElfFile& file_;
   GoTable go_;
   std::string_view names_;
   std::vector<Entry> entries_;  // By start.
-  // For each equal slice of the addresses, its first entry. Every step of a binary search would be a cache miss.
-  std::vector<uint32_t> slices_;
-  int slice_bits_ = 0;
+  AddressSlices slices_;
 };
 
 }  // namespace stipple

@@ -2,7 +2,6 @@
 
 #include <elf.h>
 #include <fmt/core.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "capture/process_memory.h"
 #include "capture/ring.h"
 
 namespace stipple {
@@ -19,20 +19,6 @@ bool runs_32_bit_program(int32_t tid) {
   std::array<uint8_t, EI_NIDENT> identity{};
   const Descriptor program = open_regular_file(fmt::format("/proc/{}/exe", tid));
   return program && read(program.get(), identity.data(), identity.size()) > 0 && identity[EI_CLASS] == ELFCLASS32;
-}
-
-// As much of a window as is mapped. The kernel promises a partial read only between the pieces that it is given.
-ssize_t read_stack(int32_t tid, uint64_t start, std::span<uint8_t> window) {
-  constexpr uint64_t kPageSize = 4096;
-  std::vector<iovec> pages;
-  for (uint64_t at = start, left = window.size(); left > 0;) {
-    const uint64_t size = std::min(left, kPageSize - at % kPageSize);
-    pages.push_back({reinterpret_cast<void*>(at), size});
-    at += size;
-    left -= size;
-  }
-  const iovec local{window.data(), window.size()};
-  return process_vm_readv(tid, &local, 1, pages.data(), pages.size(), 0);
 }
 
 }  // namespace
@@ -53,7 +39,7 @@ std::optional<BlockedThread> BlockedThread::read(int32_t tid, std::span<uint8_t>
   if (stack_pointer == 0 || pc == 0) return std::nullopt;
   if (std::max(stack_pointer, pc) <= UINT32_MAX && runs_32_bit_program(tid)) thread.word_size = 4;
 
-  const ssize_t size = read_stack(tid, stack_pointer, window);
+  const ssize_t size = read_process_memory(tid, stack_pointer, window);
   if (size <= 0) return std::nullopt;
   thread.stack.assign(window.begin(), window.begin() + size);
   thread.filled_window = thread.stack.size() == window.size();

@@ -6,9 +6,11 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "base/bytes.h"
+#include "capture/record_layout.h"
 
 namespace stipple {
 
@@ -20,6 +22,19 @@ struct RecordBatch {
   size_t size = 0;
 
   Bytes bytes() const { return {memory.get(), size}; }
+  // Calls visit(record, the next one or nothing).
+  template <class Visit>
+  void for_each(Visit visit) const {
+    ByteReader records(bytes(), std::endian::native);
+    const auto take = [&] {
+      ByteReader header = records;
+      return records.empty() ? Bytes() : records.bytes(RecordHeader::read(header).size);
+    };
+    for (Bytes next = take(); !next.empty();) {
+      const Bytes record = std::exchange(next, take());
+      visit(record, next);
+    }
+  }
 };
 
 class RecordQueue {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "capture/sample_fields.h"
 
@@ -35,27 +36,36 @@ uint64_t Ring::refresh() {
   return latest_time_;
 }
 
-void Ring::pop() {
-  tail_ += header().size;
-  __atomic_store_n(&control_->data_tail, tail_, __ATOMIC_RELEASE);
+void Ring::release() {
+  if (std::exchange(released_, tail_) != tail_) __atomic_store_n(&control_->data_tail, tail_, __ATOMIC_RELEASE);
+}
+
+std::array<Bytes, 2> Ring::bytes_at(uint64_t offset, size_t size) const {
+  const size_t start = (tail_ + offset) & (data_.size() - 1);
+  const size_t before_wrap = std::min(size, data_.size() - start);
+  return {data_.subspan(start, before_wrap), data_.first(size - before_wrap)};
 }
 
 void Ring::copy_bytes(uint64_t offset, size_t size, uint8_t* out) const {
-  const size_t start = (tail_ + offset) & (data_.size() - 1);
-  const size_t before_wrap = std::min(size, data_.size() - start);
-  std::memcpy(out, &data_[start], before_wrap);
-  std::memcpy(out + before_wrap, data_.data(), size - before_wrap);
+  const auto [first, second] = bytes_at(offset, size);
+  std::memcpy(out, first.data(), first.size());
+  std::memcpy(out + first.size(), second.data(), second.size());
 }
 
-Ring::Copy Ring::copy(const RecordLayouts& layouts, uint8_t* out) const {
+Ring::Copy Ring::copy(const RecordLayouts& layouts, uint8_t* out, CopyCrew& crew) const {
   const RecordHeader record = header();
   const RecordLayout* layout = record.type == PERF_RECORD_SAMPLE ? &layouts.by_id(word_at(tail_ + 8).u64()) : nullptr;
   if (layout == nullptr || !layout->has(PERF_SAMPLE_STACK_USER) || record.size <= kLargestHead) {
     copy_bytes(0, record.size, out);
     return {record.size};
   }
-  copy_bytes(0, kLargestHead, out);
-  ByteReader head = ByteReader({out, kLargestHead}, std::endian::native).at(kRecordHeaderSize);
+  std::array<uint8_t, kLargestHead> joined;
+  Bytes start = bytes_at(0, kLargestHead)[0];
+  if (start.size() < kLargestHead) {
+    copy_bytes(0, kLargestHead, joined.data());
+    start = joined;
+  }
+  ByteReader head = ByteReader(start, std::endian::native).at(kRecordHeaderSize);
   SampleFields fields;
   fields.read_head(head, *layout);
   const uint64_t room = head.u64();
@@ -63,14 +73,19 @@ Ring::Copy Ring::copy(const RecordLayouts& layouts, uint8_t* out) const {
   const uint64_t filled = room == 0 ? 0 : word_at(tail_ + stack + room).u64();
   // A spare word still tells the decoder that the kernel stopped short of the window's end.
   const uint64_t kept = std::min(room, filled / 8 * 8 + 8);
-  if (stack + kept > kLargestHead) copy_bytes(kLargestHead, stack + kept - kLargestHead, out + kLargestHead);
+  std::memcpy(out, start.data(), stack);
+  const auto [first, second] = bytes_at(stack, kept);
+  crew.copy(first, out + stack);
+  crew.copy(second, out + stack + first.size());
   copy_bytes(stack + room, record.size - stack - room, out + stack + kept);
 
   const auto size = static_cast<uint16_t>(record.size - (room - kept));
   store_word(out + stack - 8, kept);
   std::memcpy(out + offsetof(perf_event_header, size), &size, sizeof size);
   if (filled == room || fields.user_registers.size() <= 8 * kStackPointerIndex) return {size};
-  return {size, ByteReader(fields.user_registers, std::endian::native).at(8 * kStackPointerIndex).u64() + filled};
+  const uint64_t top = ByteReader(fields.user_registers, std::endian::native).at(8 * kStackPointerIndex).u64();
+  const uint64_t end = tail_ + stack + filled / 8 * 8;
+  return {size, filled != 0 ? top + filled : 0, {word_at(end - 16).u64(), word_at(end - 8).u64()}};
 }
 
 }  // namespace stipple

@@ -1,10 +1,12 @@
 // The buffer that the kernel fills for one CPU. The kernel moves the head, and the draining thread the tail.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 
 #include "base/bytes.h"
+#include "capture/copy_crew.h"
 #include "capture/record_layout.h"
 
 namespace stipple {
@@ -41,14 +43,17 @@ class Ring {
   // write.
   bool ends_at_overflow() const { return tail_ + header().size == overflow_; }
   // Copies it to `out`, which has room for header().size bytes. A sample has room for the whole stack window, and the
-  // copy keeps only the part that the kernel filled.
+  // copy keeps only the part that the kernel filled, which `crew` brings.
   struct Copy {
     size_t size = 0;
-    uint64_t stack_end = 0;  // Where the stack's copy ends, if that is before the window does.
+    uint64_t stack_end = 0;                // Where the stack's copy ends, if that is before the window does.
+    std::array<uint64_t, 2> last_words{};  // Of that copy.
   };
-  Copy copy(const RecordLayouts& layouts, uint8_t* out) const;
-  // Hands its room back to the kernel.
-  void pop();
+  Copy copy(const RecordLayouts& layouts, uint8_t* out, CopyCrew& crew) const;
+  void pop() { tail_ += header().size; }
+
+  // Hands the room of the popped records back to the kernel.
+  void release();
 
  private:
   // Records are aligned, so no word wraps.
@@ -57,11 +62,14 @@ class Ring {
   }
   RecordHeader header_at(uint64_t position) const;
   uint64_t time_at(uint64_t position) const;
+  // In two parts, of which the second is empty unless they wrap.
+  std::array<Bytes, 2> bytes_at(uint64_t offset, size_t size) const;
   void copy_bytes(uint64_t offset, size_t size, uint8_t* out) const;
 
   perf_event_mmap_page* control_;
   Bytes data_;
   uint64_t tail_;
+  uint64_t released_ = tail_;
   uint64_t head_ = tail_;
   uint64_t overflow_ = 0;
   uint64_t latest_time_ = 0;

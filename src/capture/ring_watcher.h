@@ -14,6 +14,7 @@ class RingWatcher {
   static constexpr uint64_t kInterval = 4 * kMillisecond;
 
   virtual ~RingWatcher() = default;
+  // The bytes of a sample's stack may not be there yet.
   virtual void on_record(Bytes record) = 0;
   // The rings are empty of what was written before `time`.
   virtual void on_drained(uint64_t time) = 0;

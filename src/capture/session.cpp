@@ -10,13 +10,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "capture/cpu_listener.h"
 #include "capture/procfs.h"
-#include "capture/ring_merge.h"
 
 namespace stipple {
 namespace {
@@ -33,22 +30,6 @@ AmdProcessor local_processor() {
   processor = {(signature >> 8 & 0xf) + (signature >> 20 & 0xff), (signature >> 4 & 0xf) | (signature >> 12 & 0xf0)};
 #endif
   return processor;
-}
-// The kernel takes a record's time a moment before it writes the record.
-constexpr uint64_t kLongestWrite = kMillisecond;
-
-// A record of Stipple's own. With PERF_RECORD_LOST for a type, it tells of a gap and counts no sample.
-struct Mark {
-  perf_event_header header;
-  std::array<uint64_t, 2> words;
-};
-
-void add_mark(RecordQueue& queue, uint32_t type, uint64_t word) {
-  const Mark mark{{type, 0, sizeof(Mark)}, {word}};
-  uint8_t* room = queue.reserve(sizeof mark);
-  if (room == nullptr) return;
-  std::memcpy(room, &mark, sizeof mark);
-  queue.commit(sizeof mark);
 }
 
 }  // namespace
@@ -93,10 +74,12 @@ bool Session::map_rings(const std::vector<int>& cpus) {
     if (!memory) return false;
     buffers_.push_back({cpu, std::move(owner), std::move(memory)});
   }
+  std::vector<Ring> rings;
   for (const Buffer& buffer : buffers_) {
     const auto memory = buffer.memory.bytes();
-    rings_.emplace_back(*reinterpret_cast<perf_event_mmap_page*>(memory.data()), memory.subspan(page));
+    rings.emplace_back(*reinterpret_cast<perf_event_mmap_page*>(memory.data()), memory.subspan(page));
   }
+  drain_ = std::make_unique<RingDrain>(std::move(rings), layouts_);
   return true;
 }
 
@@ -142,7 +125,7 @@ bool Session::open_one(size_t layout, bool tracking, const Scope& scope, const B
 }
 
 bool Session::open(const Scope& scope) {
-  if (scope.may_be_duplicate && scope.sampled && !duplicates_) duplicates_.emplace();
+  if (scope.may_be_duplicate && scope.sampled) drain_->filter_duplicates();
   const size_t first = events_.size();
   bool any_sampled = false;
   for (const Buffer& buffer : buffers_) {
@@ -182,33 +165,11 @@ bool Session::wait(int other, uint64_t timeout) {
   // An event hangs up when its thread has ended. Watching one at a time finds the moment when all have.
   polled_ = {{other, POLLIN, 0}, {next_watched_ < watched_.size() ? watched_[next_watched_] : -1, POLLIN, 0}};
   for (const Buffer& buffer : buffers_) polled_.push_back({buffer.owner.get(), POLLIN, 0});
-  if (!watchers_.empty()) timeout = std::min(timeout, RingWatcher::kInterval);
+  if (drain_->is_watched()) timeout = std::min(timeout, RingWatcher::kInterval);
   const timespec limit{static_cast<time_t>(timeout / kSecond), static_cast<long>(timeout % kSecond)};
   ppoll(polled_.data(), polled_.size(), &limit, nullptr);
   if ((polled_[1].revents & POLLHUP) != 0) ++next_watched_;
   return polled_[0].revents != 0;
-}
-
-Session::Drained Session::drain(RecordQueue& queue) {
-  Drained drained;
-  const uint64_t start = now();
-  merge_rings(rings_, stopped_, [&](const Ring& ring) {
-    const RecordHeader header = ring.header();
-    uint8_t* room = queue.reserve(header.size + sizeof(Mark));
-    drained.queue_full = room == nullptr;
-    if (drained.queue_full) return false;
-    const auto [size, stack_end] = ring.copy(layouts_, room);
-    if (!duplicates_ || duplicates_->keep({room, size}, layouts_)) queue.commit(size);
-    for (RingWatcher* watcher : watchers_) watcher->on_record({room, size});
-    if (ring.ends_at_overflow()) add_mark(queue, PERF_RECORD_LOST, 0);
-    // A thread's copies all end at the top of its stack, until one ends at an untouched page.
-    uint64_t& known_end = stack_ends_[(stack_end * 0x9e3779b97f4a7c15) >> 54];
-    if (std::exchange(known_end, stack_end) != stack_end || header.type == PERF_RECORD_MMAP2) drained.urgent = true;
-    return true;
-  });
-  if (!drained.queue_full && !stopped_) add_mark(queue, kProgressRecord, start - kLongestWrite);
-  for (RingWatcher* watcher : watchers_) watcher->on_drained(start);
-  return drained;
 }
 
 Session::Totals Session::read_totals() const {

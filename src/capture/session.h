@@ -4,16 +4,15 @@
 
 #include <poll.h>
 
-#include <array>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "base/file.h"
-#include "capture/duplicate_filter.h"
 #include "capture/perf_event.h"
 #include "capture/record_layout.h"
 #include "capture/record_queue.h"
-#include "capture/ring.h"
+#include "capture/ring_drain.h"
 #include "capture/ring_sizes.h"
 #include "capture/ring_watcher.h"
 #include "pmu/plan.h"
@@ -41,15 +40,11 @@ class Session {
   bool open(const Scope& scope);
   void start();
   void stop();
-  void report_to(RingWatcher& watcher) { watchers_.push_back(&watcher); }
+  void report_to(RingWatcher& watcher) { drain_->report_to(watcher); }
 
   // Waits until a ring needs draining, `other` is readable or the time is up. Returns whether `other` is.
   bool wait(int other, uint64_t timeout);
-  struct Drained {
-    bool queue_full = false;  // Records are left in the rings.
-    bool urgent = false;  // There is a file to open or a stack page to map, which must be done while the process lives.
-  };
-  Drained drain(RecordQueue& queue);
+  Drained drain(RecordQueue& queue) { return drain_->drain(queue, stopped_); }
   // Whether every sampled thread has ended, with all its descendants. Never so for cgroups and CPUs.
   bool targets_ended() const { return next_watched_ == watched_.size() && !watched_.empty(); }
 
@@ -84,14 +79,11 @@ class Session {
   RingSizes sizes_;
   RecordLayouts layouts_;  // One for each planned event, then one for the event that only tracks.
   std::vector<Buffer> buffers_;
-  std::vector<Ring> rings_;
+  std::unique_ptr<RingDrain> drain_;
   std::vector<Opened> events_;
   std::vector<int> watched_;  // One descriptor for each sampled thread.
   size_t next_watched_ = 0;
   std::vector<pollfd> polled_;
-  std::optional<DuplicateFilter> duplicates_;
-  std::array<uint64_t, 1024> stack_ends_{};  // Those seen lately, by their hash.
-  std::vector<RingWatcher*> watchers_;
   bool stopped_ = false;
 };
 

@@ -10,14 +10,14 @@
 #include <cerrno>
 #include <utility>
 
+#include "capture/process_memory.h"
+
 namespace stipple {
 
 StoppedThread::StoppedThread(int32_t tid, int signal) : tid_(tid), signal_(signal) { read_registers(); }
 
 size_t StoppedThread::read_memory(uint64_t address, std::span<uint8_t> out) const {
-  const iovec local{out.data(), out.size()};
-  const iovec remote{reinterpret_cast<void*>(address), out.size()};
-  return std::max<ssize_t>(process_vm_readv(tid_, &local, 1, &remote, 1, 0), 0);
+  return std::max<ssize_t>(read_process_memory(tid_, address, out), 0);
 }
 
 bool StoppedThread::release() {

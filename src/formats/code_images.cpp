@@ -40,7 +40,7 @@ struct CodeImages::State {
 
   FrameId resolve(CodeImage& image, FileOffset offset, bool in_call) {
     if (image.is_linux_kernel) return kernel.site_at(RuntimeAddress(offset.value)).frame;
-    if (image.file) return image.file->add_site(offset, in_call, {})->frame;
+    if (image.file) return image.file->add_site(offset, in_call, {}).frame;
     const ModuleId module = profile.intern(image.module);
     const auto symbol = image.symbols.find(RuntimeAddress(image.base) + offset.value);
     if (!symbol) return table.frame(table.unnamed_function(module, offset.value, offset, image.cause), offset);

@@ -12,7 +12,7 @@
 #include "base/text.h"
 #include "capture/procfs.h"
 #include "pmu/machine.h"
-#include "record/missed_time.h"
+#include "record/first_timer.h"
 #include "record/resolving_thread.h"
 #include "record/urgency.h"
 #include "record/waiting/waiting.h"
@@ -25,37 +25,11 @@ namespace {
 
 // Records are resolved in large batches, which takes a third less time than in small ones with cold caches each.
 constexpr uint64_t kHandOverInterval = 240 * kMillisecond;
-constexpr size_t kLargestHandOver = 2 << 20;
+constexpr size_t kLargestHandOver = 4 << 20;
 constexpr uint64_t kUrgentHandOverInterval = 16 * kMillisecond;
 // The first hand-overs come early: a stack page that cuts stacks is only mapped once a sample has shown it.
 constexpr uint64_t kFirstHandOver = 4 * kMillisecond;
 constexpr size_t kLongestThreadName = 15;
-
-// Adds up the periods of the first timer on their way to the sink.
-class TimeCounter final : public SampleSink {
- public:
-  TimeCounter(SampleSink& next, size_t event) : next_(next), event_(event) {}
-
-  void add(const Sample& sample) override {
-    if (index_of(sample.event) == event_) total_ += sample.period;
-    next_.add(sample);
-  }
-  uint64_t total() const { return total_; }
-
- private:
-  SampleSink& next_;
-  size_t event_;
-  uint64_t total_ = 0;
-};
-
-// Of those that run all the time and on every CPU. The size of the plan if it has none.
-size_t first_timer(const std::vector<PlannedEvent>& plan) {
-  for (size_t i = 0; i < plan.size(); ++i) {
-    const bool grouped = plan[i].joins_group || (i + 1 < plan.size() && plan[i + 1].joins_group);
-    if (plan[i].event.is_time() && plan[i].event.name != Event::kWaiting && !grouped) return i;
-  }
-  return plan.size();
-}
 
 }  // namespace
 
@@ -202,7 +176,7 @@ Recorder::Stop Recorder::drain_until_stopped(RecordQueue& queue, WholeStacks* wh
     }
     if (session_->targets_ended() && !options_.target.is_command()) return Stop::kTargetEnded;
     if (failed()) return Stop::kFailed;
-    const Session::Drained drained = whole_stacks != nullptr ? whole_stacks->drain() : session_->drain(queue);
+    const Drained drained = whole_stacks != nullptr ? whole_stacks->drain() : session_->drain(queue);
     if (drained.urgent) due = std::min(due, handed_over + kUrgentHandOverInterval);
     time = now();
     if (time >= due || queue.held() >= kLargestHandOver) {
@@ -212,38 +186,6 @@ Recorder::Stop Recorder::drain_until_stopped(RecordQueue& queue, WholeStacks* wh
     }
   }
   return Stop::kTimeUp;
-}
-
-void Recorder::account(uint64_t sampled_time, uint64_t exits, const TimerWatch& watch) {
-  Quality& quality = profile_.quality;
-  const Session::Totals totals = session_->read_totals();
-  quality[Counter::kLostRingFull] = std::max(quality[Counter::kLostRingFull], totals.lost);
-
-  const size_t timer = first_timer(session_->plan());
-  if (timer == session_->plan().size()) return;
-  if (watches_whole_cpus(options_.target)) {
-    const uint64_t period = steady_period(session_->plan()[timer]);
-    const uint64_t dropped_time = watch.dropped_time(reported_as(session_->plan(), timer));
-    if (period != 0) count_missed_time({sampled_time + dropped_time, sampled_time, period}, quality);
-    return;
-  }
-  const perf_event_attr& attribute = session_->plan()[timer].attribute;
-  Coverage coverage{.job_time = totals.counts[timer],
-                    .sampled_time = sampled_time,
-                    .period = attribute.freq ? kSecond / attribute.sample_freq : attribute.sample_period,
-                    .open_periods = (attachment_.per_thread ? exits + 1 : 1) * online_cpus().size(),
-                    .per_thread = attachment_.per_thread};
-  if (attribute.exclude_kernel || attribute.exclude_user) {
-    const bool requested = options_.sampling.user_only || support_.limits.may_sample_kernel;
-    coverage.exclusion = requested ? Counter::kMissedExcluded : Counter::kMissedKernelForbidden;
-  }
-  // The event's count misses what a thread uses after its events are closed, and this misses orphans.
-  if (options_.target.is_command() && command_->ending()) {
-    const Command::Ending& ending = *command_->ending();
-    coverage.job_time = std::max(coverage.job_time, ending.user_time + ending.kernel_time);
-    coverage.excluded_time = attribute.exclude_kernel ? ending.kernel_time : ending.user_time;
-  }
-  count_missed_time(coverage, quality);
 }
 
 void Recorder::terminate_command() {

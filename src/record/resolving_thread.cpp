@@ -1,15 +1,12 @@
 #include "record/resolving_thread.h"
 
+#include "base/clock.h"
+#include "base/prefetch.h"
+
 namespace stipple {
 namespace {
 
-// A stack walk cannot know its next word before it has read the last, and would wait for memory at every frame.
-void prefetch(Bytes upcoming) {
-  constexpr size_t kCacheLine = 64;
-  constexpr size_t kUsualRecord = 6 << 10;
-  for (size_t i = 0; i < std::min(upcoming.size(), kUsualRecord); i += kCacheLine)
-    __builtin_prefetch(&upcoming[i], 0, 2);
-}
+constexpr uint64_t kLongestSilence = 50 * kMillisecond;
 
 }  // namespace
 
@@ -37,14 +34,15 @@ void ResolvingThread::run() {
   try {
     prepare_();
     while (queue_.exchange(batches)) {
+      uint64_t last_call = now();
       for (const RecordBatch& batch : batches) {
-        for (ByteReader records(batch.bytes(), std::endian::native); !records.empty();) {
-          ByteReader header = records;
-          const Bytes record = records.bytes(RecordHeader::read(header).size);
-          prefetch(ByteReader(records).rest());
+        batch.for_each([&](Bytes record, Bytes next) {
+          prefetch_stack(next);
           decoder_.decode(record);
-        }
-        if (&batch != &batches.back()) after_batch_();
+        });
+        if (now() - last_call < kLongestSilence) continue;
+        after_batch_();
+        last_call = now();
       }
       after_batch_();
     }

@@ -14,7 +14,8 @@ namespace stipple {
 // Until finish() returns it owns the decoder and all that is behind it.
 class ResolvingThread {
  public:
-  // It calls `prepare` first, and `after_batch` after each batch, and after a hand-over that brought none.
+  // It calls `prepare` first, and `after_batch` after each hand-over, even an empty one, and now and then in a long
+  // one.
   ResolvingThread(RecordQueue& queue, RecordDecoder& decoder, std::function<void()> prepare,
                   std::function<void()> after_batch);
   ResolvingThread(const ResolvingThread&) = delete;

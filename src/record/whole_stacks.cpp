@@ -46,8 +46,8 @@ WholeStacks::WholeStacks(Session& session, RecordQueue& queue, RecordDecoder& de
   decoder.divert_samples([this](const RawSample& sample, RawSink& sink) { deliver(sample, sink); });
 }
 
-Session::Drained WholeStacks::drain() {
-  Session::Drained drained;
+Drained WholeStacks::drain() {
+  Drained drained;
   const auto drain_rings = [&] { drained.urgent |= session_.drain(queue_).urgent; };
   stopper_.serve([&](StoppedThread& stopped) {
     // What the thread did before it stopped comes first. This also keeps the rings clear between long copies.

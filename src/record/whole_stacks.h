@@ -30,7 +30,7 @@ class WholeStacks final : private RingWatcher {
               const Quality& quality);
 
   // Stands for Session::drain.
-  Session::Drained drain();
+  Drained drain();
   // Stops no more threads.
   void finish();
   // Once the resolving thread has ended.

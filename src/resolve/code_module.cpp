@@ -46,7 +46,7 @@ ModuleId CodeModule::id(const MappedRange& range) {
   return *id_;
 }
 
-const Site* CodeModule::add_site(FileOffset offset, bool in_call, const MappedRange& range) {
+Site CodeModule::add_site(FileOffset offset, bool in_call, const MappedRange& range) {
   const ModuleId module = id(range);
   const auto address = watch_ && watch_->is_intact() ? binary_->file().to_link_address(offset) : std::nullopt;
   Site site;
@@ -63,18 +63,34 @@ const Site* CodeModule::add_site(FileOffset offset, bool in_call, const MappedRa
     const Architecture* architecture = find_architecture(host_.machine(), 8);
     site.rule = anonymous && architecture ? frame_pointer_rule(*architecture) : Rule{.kind = Rule::Kind::kNoBinary};
   }
-  return sites_[in_call].add(offset, site);
+  sites_[in_call].add(offset, site);
+  return site;
 }
 
 FunctionId CodeModule::function_at(FileOffset offset, LinkAddress address) {
+  const auto start = table_ ? table_->function_start(address) : std::nullopt;
+  if (!start) return name_function(offset, address, start);
+  const auto known = functions_.find(start->value);
+  if (known != functions_.end() && address - *start < known->second.size) return known->second.id;
+
+  const FunctionId id = name_function(offset, address, start);
+  const auto named = functions_.find(start->value);
+  if (named != functions_.end() && named->second.id == id && find_plt_section(binary_->file(), address) == nullptr) {
+    const uint64_t size = std::min<uint64_t>(binary_->end_of_same_symbol(*start) - *start, UINT32_MAX);
+    if (address - *start < size) named->second.size = static_cast<uint32_t>(size);
+  }
+  return id;
+}
+
+FunctionId CodeModule::name_function(FileOffset offset, LinkAddress address, std::optional<LinkAddress> start) {
   // Demangling is the slow part, so it waits until the function is known to be new.
-  const auto function = [&](LinkAddress start, auto name) {
-    const auto [entry, is_new] = functions_.try_emplace(start.value);
-    if (!is_new) return entry->second;
-    const Function row{.module = *id_, .name = name(), .start = offset - (address - start)};
-    return entry->second = row.name.empty()
-                               ? frames_.unnamed_function(*id_, start.value, row.start, Counter::kUnnamedNoSymbol)
-                               : frames_.profile().intern(row);
+  const auto function = [&](LinkAddress first, auto name) {
+    const auto [entry, is_new] = functions_.try_emplace(first.value);
+    if (!is_new) return entry->second.id;
+    const Function row{.module = *id_, .name = name(), .start = offset - (address - first)};
+    return entry->second.id = row.name.empty()
+                                  ? frames_.unnamed_function(*id_, first.value, row.start, Counter::kUnnamedNoSymbol)
+                                  : frames_.profile().intern(row);
   };
   const auto symbol = binary_->find_symbol(address);
   const auto symbol_name = [&] { return demangle(symbol->name); };
@@ -82,7 +98,6 @@ FunctionId CodeModule::function_at(FileOffset offset, LinkAddress address) {
   if (const auto stub = find_plt_stub(binary_->file(), address))
     return function(stub->start, [&] { return stub->name; });
   // A label does not reach into the next function.
-  const auto start = table_ ? table_->function_start(address) : std::nullopt;
   if (symbol && (!start || *start <= symbol->start)) return function(symbol->start, symbol_name);
   return function(start.value_or(address), [] { return std::string(); });
 }

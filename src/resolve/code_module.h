@@ -10,7 +10,7 @@
 #include "binary/file_watch.h"
 #include "resolve/frame_table.h"
 #include "resolve/host.h"
-#include "resolve/site_table.h"
+#include "unwind/site_table.h"
 #include "unwind/unwind_table.h"
 #include "unwind/walk.h"
 
@@ -31,9 +31,9 @@ class CodeModule {
   // Keeps the file within reach for its first sample. If an earlier process's could not be had, this one's is used.
   void on_mapped(const MappedRange& range, const ParentFinder& parent_of);
 
-  const Site* cached_site(FileOffset offset, bool in_call) const { return sites_[in_call].find(offset); }
+  const SiteTable& sites(bool in_call) const { return sites_[in_call]; }
   // `range` is where the process that is asking has it mapped.
-  const Site* add_site(FileOffset offset, bool in_call, const MappedRange& range);
+  Site add_site(FileOffset offset, bool in_call, const MappedRange& range);
   const FrameRules* frame_rules_at(FileOffset offset, bool in_call);
   bool may_follow_call(FileOffset offset) const;
 
@@ -42,7 +42,13 @@ class CodeModule {
   Binary* binary() const { return binary_.get(); }
 
  private:
+  struct KnownFunction {
+    FunctionId id{};
+    uint32_t size = 0;  // So many bytes from its start are in it, as far as the unwind table's entry reaches.
+  };
+
   FunctionId function_at(FileOffset offset, LinkAddress address);
+  FunctionId name_function(FileOffset offset, LinkAddress address, std::optional<LinkAddress> start);
 
   MappedFile file_;
   ModuleKind kind_;
@@ -55,7 +61,7 @@ class CodeModule {
   std::optional<UnwindTable> table_;
   // Calls have a table of their own: they are few and met again and again, unlike interrupted instructions.
   std::array<SiteTable, 2> sites_;
-  absl::flat_hash_map<uint64_t, FunctionId> functions_;  // By their link address.
+  absl::flat_hash_map<uint64_t, KnownFunction> functions_;  // By their link address.
   std::unordered_map<uint64_t, std::optional<FrameRules>> frame_rules_;
 };
 

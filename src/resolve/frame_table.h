@@ -1,6 +1,7 @@
 #pragma once
 
-#include <optional>
+#include <absl/container/flat_hash_map.h>
+
 #include <vector>
 
 #include "model/profile.h"
@@ -28,11 +29,13 @@ class FrameTable {
   void count(std::span<const FrameId> frames);
 
  private:
-  FrameId with_cause(FrameId id, FunctionId function);
+  static constexpr Counter kNamed = Counter::kFrames;  // In place of a cause.
 
   Profile& profile_;
-  std::vector<std::optional<Counter>> function_causes_;
-  std::vector<std::optional<Counter>> frame_causes_;
+  // Those that frame() made. The profile's own look-up would first index all the others, which are many more.
+  absl::flat_hash_map<std::pair<FunctionId, uint64_t>, FrameId> shared_frames_;
+  std::vector<Counter> function_causes_;
+  std::vector<Counter> frame_causes_;
 };
 
 }  // namespace stipple

@@ -46,19 +46,19 @@ void GeneratedCode::advance(uint64_t time, const Architecture* architecture) {
 }
 
 const Site* GeneratedCode::site_at(RuntimeAddress address, bool in_call) {
-  const FileOffset key(address.value);
-  if (const Site* site = sites_[in_call].find(key)) return site;
+  auto& sites = sites_[in_call];
+  if (const auto known = sites.find(address.value); known != sites.end()) return &known->second;
   JitFunction* function = names_->find(address);
   if (function == nullptr) {
     has_unnamed_sites_ = true;
-    return sites_[in_call].add(key, {frame_named(""), rule_without_name(address, in_call)});
+    return &(sites[address.value] = {frame_named(""), rule_without_name(address, in_call)});
   }
   if (!function->frame) {
     function->frame = frame_named(name_without_tier(function->name));
     function->instructions = names_->instructions(*function);
     if (function->instructions.empty()) function->instructions = python_trampoline(*function);
   }
-  return sites_[in_call].add(key, {*function->frame, rule_in(*function, address, in_call)});
+  return &(sites[address.value] = {*function->frame, rule_in(*function, address, in_call)});
 }
 
 std::optional<FrameId> GeneratedCode::interpreted_frame(uint64_t method) {

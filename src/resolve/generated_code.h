@@ -7,8 +7,8 @@
 
 #include "resolve/frame_table.h"
 #include "resolve/jit_names.h"
-#include "resolve/site_table.h"
 #include "unwind/architecture.h"
+#include "unwind/site_table.h"
 
 namespace stipple {
 
@@ -38,7 +38,7 @@ class GeneratedCode {
   std::shared_ptr<JitNames> names_;
   const Architecture* architecture_ = nullptr;
   JitNames::Changes seen_;
-  std::array<SiteTable, 2> sites_;
+  std::array<absl::flat_hash_map<uint64_t, Site>, 2> sites_;
   bool has_unnamed_sites_ = false;
   bool is_jvm_without_frame_pointers_ = false;
 

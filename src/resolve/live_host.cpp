@@ -2,13 +2,11 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/uio.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include <array>
-
 #include "binary/running_kernel.h"
+#include "capture/process_memory.h"
 #include "capture/procfs.h"
 
 namespace stipple {
@@ -50,17 +48,11 @@ std::string LiveHost::thread_name(int32_t tid) {
 }
 
 void LiveHost::touch_stack(int32_t tid, uint64_t start) {
-  // Reading maps the shared zero page, which costs the process no memory. The kernel stops at the end of the stack.
-  constexpr uint64_t kPageSize = 4096;
-  std::array<char, 17> bytes{};
-  std::array<iovec, bytes.size()> pages{};
-  for (size_t i = 0; i < pages.size(); ++i) pages[i] = {reinterpret_cast<void*>(start + i * kPageSize), 1};
-  const iovec local{bytes.data(), bytes.size()};
-  const auto read_pages = [&] { return process_vm_readv(tid, &local, 1, pages.data(), pages.size(), 0) > 0; };
-  if (read_pages() || errno != EFAULT || !has_proc_) return;
+  if (touch_stack_pages(tid, start) || errno != EFAULT || !has_proc_) return;
   // The stack pointer is below the stack's mapping, which only a read through /proc makes grow.
   const Descriptor memory(::open(fmt::format("/proc/{}/mem", tid).c_str(), O_RDONLY | O_CLOEXEC));
-  if (pread(memory.get(), bytes.data(), 1, static_cast<off_t>(start)) == 1) read_pages();
+  char byte = 0;
+  if (pread(memory.get(), &byte, 1, static_cast<off_t>(start)) == 1) touch_stack_pages(tid, start);
 }
 
 }  // namespace stipple

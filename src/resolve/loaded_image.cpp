@@ -2,7 +2,6 @@
 
 #include <elf.h>
 #include <fmt/core.h>
-#include <sys/uio.h>
 
 #include <algorithm>
 #include <cstring>
@@ -11,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "capture/process_memory.h"
 
 namespace stipple {
 namespace {
@@ -85,9 +85,8 @@ class ImageBuilder {
   void copy(uint64_t address, uint64_t offset, uint64_t size) {
     if (offset > kLargestImage || size > kLargestImage - offset) fail();
     image_.resize(std::max<uint64_t>(image_.size(), offset + size));
-    const iovec local{image_.data() + offset, size};
-    const iovec remote{reinterpret_cast<void*>(address), size};
-    if (process_vm_readv(pid_, &local, 1, &remote, 1, 0) != static_cast<ssize_t>(size)) fail();
+    if (read_process_memory(pid_, address, std::span(image_).subspan(offset, size)) != static_cast<ssize_t>(size))
+      fail();
   }
 
   uint64_t append(Bytes bytes) {

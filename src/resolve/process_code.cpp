@@ -4,10 +4,15 @@
 
 namespace stipple {
 
-const Site* ProcessCode::uncached_site(RuntimeAddress address, bool in_call) {
+const Site* ProcessCode::site_at(RuntimeAddress address, bool in_call) {
+  if (!find(address)) return nullptr;
+  CodeModule& module = *mapping_->module;
+  const FileOffset offset = mapping_->offset_of(address);
   const MappedRange range{pid_, mapping_->start, mapping_->end};
-  if (space_.generated && mapping_->module->is_generated(range)) return space_.generated->site_at(address, in_call);
-  return mapping_->module->add_site(mapping_->offset_of(address), in_call, range);
+  const auto known = module.sites(in_call).find(offset);
+  if (!known && space_.generated && module.is_generated(range)) return space_.generated->site_at(address, in_call);
+  site_ = known ? *known : module.add_site(offset, in_call, range);
+  return &site_;
 }
 
 std::optional<FrameId> ProcessCode::interpreted_frame(uint64_t method) {

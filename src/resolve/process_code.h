@@ -11,11 +11,11 @@ class ProcessCode final : public CodeMap {
  public:
   ProcessCode(int32_t pid, const AddressSpace& space) : pid_(pid), space_(space) {}
 
-  const Site* site_at(RuntimeAddress address, bool in_call) override {
-    if (!find(address)) return nullptr;
-    const FileOffset offset = mapping_->offset_of(address);
-    const Site* site = mapping_->module->cached_site(offset, in_call);
-    return site != nullptr ? site : uncached_site(address, in_call);
+  const Site* site_at(RuntimeAddress address, bool in_call) override;
+
+  KnownCalls calls_around(RuntimeAddress address) override {
+    if (!find(address)) return {};
+    return {mapping_->start, mapping_->end - mapping_->start, mapping_->offset, &mapping_->module->sites(true)};
   }
 
   const FrameRules* frame_rules_at(RuntimeAddress address, bool in_call) override {
@@ -29,8 +29,6 @@ class ProcessCode final : public CodeMap {
   std::optional<FrameId> interpreted_frame(uint64_t method) override;
 
  private:
-  const Site* uncached_site(RuntimeAddress address, bool in_call);
-
   bool find(RuntimeAddress address) {
     // Most callers are in the same module as their callee.
     if (mapping_ == nullptr || !mapping_->contains(address)) mapping_ = space_.find(address);
@@ -40,6 +38,7 @@ class ProcessCode final : public CodeMap {
   int32_t pid_;
   const AddressSpace& space_;
   const Mapping* mapping_ = nullptr;
+  Site site_;
 };
 
 }  // namespace stipple

@@ -73,10 +73,16 @@ constexpr Architecture kArm64{
 }  // namespace
 
 std::optional<Registers> Architecture::registers_of(const UserState& state) const {
-  const auto value_of = [&](uint8_t number) -> std::optional<uint64_t> {
-    const size_t index = std::popcount(state.register_mask & ((uint64_t{1} << number) - 1));
-    if ((state.register_mask >> number & 1) == 0 || index >= state.registers.size()) return std::nullopt;
-    return word_size == 4 ? state.registers[index] & UINT32_MAX : state.registers[index];
+  // The values come in the order of their bits in the mask.
+  std::array<uint64_t, 64> by_number;
+  uint64_t given = 0;
+  uint64_t rest = state.register_mask;
+  for (size_t i = 0; i < state.registers.size() && rest != 0; ++i, rest &= rest - 1) {
+    by_number[std::countr_zero(rest)] = word_size == 4 ? state.registers[i] & UINT32_MAX : state.registers[i];
+    given |= rest & (0 - rest);
+  }
+  const auto value_of = [&](uint8_t number) {
+    return (given >> number & 1) != 0 ? std::optional(by_number[number]) : std::nullopt;
   };
   Registers registers;
   for (size_t number = 0; number < perf_numbers.size(); ++number) {

@@ -34,6 +34,8 @@ FunctionIndex::FunctionIndex(const ElfFile& file) {
   } else {
     scan(file);
   }
+  const auto count = static_cast<uint32_t>(entries_.size() + table_.remaining() / kEntrySize);
+  slices_ = AddressSlices(count, [&](uint32_t i) { return entry(i).start.value; });
 }
 
 void FunctionIndex::scan(const ElfFile& file) {
@@ -55,21 +57,15 @@ void FunctionIndex::scan(const ElfFile& file) {
   std::sort(entries_.begin(), entries_.end(), [](const Entry& a, const Entry& b) { return a.start < b.start; });
 }
 
+FunctionIndex::Entry FunctionIndex::entry(uint32_t number) const {
+  if (!entries_.empty()) return entries_[number];
+  ByteReader fields = table_.at(number * kEntrySize);
+  return {base_ + fields.i32(), base_ + fields.i32()};
+}
+
 std::optional<FunctionIndex::Entry> FunctionIndex::entry_before(LinkAddress address) const {
-  const auto start_of = [&](size_t i) {
-    return entries_.empty() ? base_ + table_.at(i * kEntrySize).i32() : entries_[i].start;
-  };
-  size_t low = 0;
-  for (size_t high = entries_.size() + table_.remaining() / kEntrySize; low < high;) {
-    const size_t middle = (low + high) / 2;
-    if (start_of(middle) <= address) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  if (low-- == 0) return std::nullopt;
-  return entries_.empty() ? Entry{start_of(low), base_ + table_.at(low * kEntrySize + 4).i32()} : entries_[low];
+  const uint32_t count = slices_.count_up_to(address.value, [&](uint32_t i) { return entry(i).start.value; });
+  return count != 0 && entry(count - 1).start <= address ? std::optional(entry(count - 1)) : std::nullopt;
 }
 
 }  // namespace stipple

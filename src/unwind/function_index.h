@@ -5,6 +5,7 @@
 
 #include "base/address.h"
 #include "base/bytes.h"
+#include "binary/address_slices.h"
 #include "binary/elf_file.h"
 
 namespace stipple {
@@ -24,12 +25,14 @@ class FunctionIndex {
 
  private:
   void scan(const ElfFile& file);
+  Entry entry(uint32_t number) const;
 
   // The linker's sorted table in .eh_frame_hdr, whose entries are relative to `base_`.
   ByteReader table_;
   LinkAddress base_;
   // For a file without that table, as static programs are.
   std::vector<Entry> entries_;
+  AddressSlices slices_;
 };
 
 }  // namespace stipple

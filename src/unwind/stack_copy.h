@@ -13,6 +13,7 @@ class StackCopy {
  public:
   StackCopy(uint64_t start, Bytes bytes, uint8_t word_size) : start_(start), bytes_(bytes), word_size_(word_size) {}
 
+  Bytes bytes() const { return bytes_; }
   uint64_t start() const { return start_; }
   uint64_t end() const { return start_ + bytes_.size(); }
   // The last address that was asked for and is not in the copy; 0 if there was none.

@@ -29,6 +29,7 @@ class Walk {
   std::optional<Counter> run(std::vector<FrameId>& frames) {
     bool unproven = false;
     while (true) {
+      if (in_call_ && !unproven && !on_other_stack_ && !thorough_) follow_plain_calls(frames);
       const RuntimeAddress address =
           in_call_ ? ReturnAddress{registers_.pc}.call_site() : RuntimeAddress(registers_.pc);
       const Site* site = code_.site_at(address, in_call_);
@@ -67,6 +68,39 @@ class Walk {
 
  private:
   uint64_t stack_pointer() const { return registers_.values[architecture_.stack_pointer]; }
+
+  // Does what run() would for as long as the frames are known and plain, with all its state in machine registers.
+  void follow_plain_calls(std::vector<FrameId>& frames) {
+    const Bytes stack = stack_.bytes();
+    if (architecture_.word_size != 8 || stack.size() < 8 || !registers_.has(architecture_.frame_pointer)) return;
+    const uint64_t start = stack_.start();
+    const uint64_t last_word = stack.size() - 8;
+    const uint64_t mask = architecture_.code_address_mask;
+    uint64_t pc = registers_.pc;
+    uint64_t top = stack_pointer();
+    uint64_t record = registers_.values[architecture_.frame_pointer];
+    for (KnownCalls calls;;) {
+      const RuntimeAddress call = ReturnAddress{pc}.call_site();
+      if (call - calls.start >= calls.size) calls = code_.calls_around(call);
+      const PlainSite* site = calls.size != 0 ? calls.sites->find_plain(calls.offset + (call - calls.start)) : nullptr;
+      if (site == nullptr) break;
+      const uint64_t cfa = (site->from_frame_pointer ? record : top) + site->cfa_offset;
+      const uint64_t return_place = cfa - start + site->return_offset;
+      // Half of all functions save the frame pointer, so a branch on that would often be guessed wrong.
+      const uint64_t saves = site->frame_pointer_offset != 0 ? UINT64_MAX : 0;
+      const uint64_t record_place = (cfa - start + site->frame_pointer_offset) & saves;
+      if (cfa <= top || return_place > last_word || record_place > last_word) break;
+      pc = ByteReader(stack.subspan(return_place, 8)).u64() & mask;
+      record = (ByteReader(stack.subspan(record_place, 8)).u64() & saves) | (record & ~saves);
+      top = cfa;
+      frames.push_back(site->frame);
+    }
+    if (top == stack_pointer()) return;
+    registers_.pc = pc;
+    registers_.known = 0;
+    registers_.set(architecture_.stack_pointer, top);
+    registers_.set(architecture_.frame_pointer, record);
+  }
 
   // An address that is so far above the stack pointer is on another stack.
   uint64_t far_above() const { return std::max(stack_.end() - stack_.start(), kLargestWindow) + 15 * kLargestWindow; }

@@ -13,13 +13,16 @@
 #include "model/raw_events.h"
 #include "unwind/architecture.h"
 #include "unwind/rule.h"
+#include "unwind/site_table.h"
 
 namespace stipple {
 
-// What is cached for one code address.
-struct Site {
-  FrameId frame{};
-  Rule rule;
+// The calls that have been met in one mapping.
+struct KnownCalls {
+  RuntimeAddress start;
+  uint64_t size = 0;
+  FileOffset offset;  // Of `start`.
+  const SiteTable* sites = nullptr;
 };
 
 // The code of the process that is being walked. With `in_call`, `address` is the last byte of a call instruction.
@@ -28,6 +31,8 @@ class CodeMap {
   virtual ~CodeMap() = default;
   // Null if no code is there. Valid until the next call.
   virtual const Site* site_at(RuntimeAddress address, bool in_call) = 0;
+  // A short cut past site_at() for the mapping that holds `address`; it may be empty. Valid until the next call.
+  virtual KnownCalls calls_around(RuntimeAddress /*address*/) { return {}; }
   // Null unless an unwind table covers the address.
   virtual const FrameRules* frame_rules_at(RuntimeAddress address, bool in_call) = 0;
   // False if the code before `address` is known not to be a call.

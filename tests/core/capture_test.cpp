@@ -34,6 +34,7 @@ TEST(RingMerge, TakesRecordsInTimeOrderAcrossTheWrapAndFreesTheirRoom) {
     std::vector<uint64_t> times;
     merge_rings(rings, false, [&](const Ring& ring) { return times.emplace_back(ring.time() - base) != 0; });
     EXPECT_THAT(times, ElementsAre(1, 2, 3, 4, 5, 6));
+    for (Ring& ring : rings) ring.release();
     for (const FakeRing& ring : kernel) EXPECT_EQ(ring.control.data_tail, ring.control.data_head);
   }
 }

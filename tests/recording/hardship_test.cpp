@@ -37,6 +37,29 @@ TEST_F(Hardship, TooFewDescriptorsGiveAnErrorOrAWholeRecording) {
   EXPECT_GT(recordings, 0);
 }
 
+TEST_F(Hardship, WhatIsReadAndWhatIsLostAddUpToWhatTheKernelProduced) {
+  constexpr uint64_t kFaults = 20'000;
+  constexpr uint64_t kOfStartAndEnd = 400;
+  build(fmt::format(R"(
+    #include <signal.h>
+    #include <sys/mman.h>
+    #include <unistd.h>
+    int main(void) {{
+      volatile char* pages = mmap(0, {0} * 4096L, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+      madvise((char*)pages, {0} * 4096L, MADV_NOHUGEPAGE);
+      kill(getppid(), SIGSTOP);
+      for (long i = 0; i < {0}; ++i) pages[i * 4096] = 1;
+      kill(getppid(), SIGCONT);
+    }})",
+                    kFaults));
+  if (getpagesize() != 4096) GTEST_SKIP() << "it counts pages of 4 KiB";
+  const auto profile = record("stipple record -e page-faults -c 1 -- ./app");
+  const uint64_t lost = profile.profile.quality[Counter::kLostRingFull];
+  EXPECT_GT(lost, 0);
+  EXPECT_GE(lost + profile.sample_count(), kFaults);
+  EXPECT_LE(lost + profile.sample_count(), kFaults + kOfStartAndEnd);
+}
+
 TEST_F(Hardship, AFrameBelowTheStacksMappingGetsItsCallers) {
   build(R"(NOINLINE void leaf(void) {
       char unused[16384];

@@ -1,0 +1,44 @@
+// What a finished recording has lost and missed.
+#include <algorithm>
+
+#include "base/clock.h"
+#include "capture/procfs.h"
+#include "record/first_timer.h"
+#include "record/missed_time.h"
+#include "record/recorder.h"
+
+namespace stipple {
+
+void Recorder::account(uint64_t sampled_time, uint64_t exits, const TimerWatch& watch) {
+  Quality& quality = profile_.quality;
+  const Session::Totals totals = session_->read_totals();
+  quality[Counter::kLostRingFull] = std::max(quality[Counter::kLostRingFull], totals.lost);
+
+  const size_t timer = first_timer(session_->plan());
+  if (timer == session_->plan().size()) return;
+  if (watches_whole_cpus(options_.target)) {
+    const uint64_t period = steady_period(session_->plan()[timer]);
+    const uint64_t dropped_time = watch.dropped_time(reported_as(session_->plan(), timer));
+    if (period != 0) count_missed_time({sampled_time + dropped_time, sampled_time, period}, quality);
+    return;
+  }
+  const perf_event_attr& attribute = session_->plan()[timer].attribute;
+  Coverage coverage{.job_time = totals.counts[timer],
+                    .sampled_time = sampled_time,
+                    .period = attribute.freq ? kSecond / attribute.sample_freq : attribute.sample_period,
+                    .open_periods = (attachment_.per_thread ? exits + 1 : 1) * online_cpus().size(),
+                    .per_thread = attachment_.per_thread};
+  if (attribute.exclude_kernel || attribute.exclude_user) {
+    const bool requested = options_.sampling.user_only || support_.limits.may_sample_kernel;
+    coverage.exclusion = requested ? Counter::kMissedExcluded : Counter::kMissedKernelForbidden;
+  }
+  // The event's count misses what a thread uses after its events are closed, and this misses orphans.
+  if (options_.target.is_command() && command_->ending()) {
+    const Command::Ending& ending = *command_->ending();
+    coverage.job_time = std::max(coverage.job_time, ending.user_time + ending.kernel_time);
+    coverage.excluded_time = attribute.exclude_kernel ? ending.kernel_time : ending.user_time;
+  }
+  count_missed_time(coverage, quality);
+}
+
+}  // namespace stipple

@@ -1,0 +1,121 @@
+#include <gmock/gmock.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <deque>
+#include <random>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "capture/process_memory.h"
+#include "capture/ring_drain.h"
+#include "capture/sample_fields.h"
+
+namespace stipple {
+namespace {
+
+constexpr uint64_t kWindow = 8192;
+
+// Plays the kernel's part for one CPU.
+struct FakeCpu {
+  void write_sample(uint64_t time, const std::string& stack) {
+    ByteWriter record;
+    record.u32(PERF_RECORD_SAMPLE);
+    record.u16(0);
+    record.u16(64 + kWindow);
+    for (const uint64_t word : {uint64_t{1}, uint64_t{0x400000}, uint64_t{7}, time, uint64_t{0}, kWindow}) {
+      record.u64(word);
+    }
+    record.bytes(as_bytes(stack));
+    record.zeros(kWindow - stack.size());
+    record.u64(stack.size());
+    for (const uint8_t byte : record.view()) data[control.data_head++ % data.size()] = byte;
+  }
+
+  perf_event_mmap_page control{};
+  std::vector<uint8_t> data = std::vector<uint8_t>(32 << 10);
+};
+
+class Helpers : public ::testing::TestWithParam<int> {};
+
+TEST_P(Helpers, EveryStackArrivesWholeAndInOrder) {
+  RecordLayouts layouts;
+  layouts.add({.sample_type = kLiveFields | PERF_SAMPLE_STACK_USER});
+  std::deque<FakeCpu> cpus(64);
+  std::vector<Ring> rings;
+  rings.reserve(cpus.size());
+  for (FakeCpu& cpu : cpus) rings.emplace_back(cpu.control, cpu.data);
+  RingDrain drain(std::move(rings), layouts);
+  for (int i = 0; i < GetParam(); ++i) drain.crew().add_helper();
+
+  std::minstd_rand random(GetParam() + 1);
+  RecordQueue queue;
+  std::vector<RecordBatch> batches;
+  uint64_t time = 0;
+  // Each ring wraps within the second round.
+  for (int round = 0; round < 5; ++round) {
+    std::vector<std::string> written;
+    for (size_t i = 0; i < 3 * cpus.size(); ++i) {
+      written.push_back(std::to_string(++time) + std::string(random() % 1000 * 8, static_cast<char>('a' + i % 26)));
+      cpus[i % cpus.size()].write_sample(time, written.back());
+    }
+    EXPECT_FALSE(drain.drain(queue, true).queue_full);
+    for (const FakeCpu& cpu : cpus) EXPECT_EQ(cpu.control.data_tail, cpu.control.data_head);
+    queue.hand_over();
+    ASSERT_TRUE(queue.exchange(batches));
+    std::vector<std::string> read;
+    for (const RecordBatch& batch : batches) {
+      batch.for_each([&](Bytes record, Bytes /*next*/) {
+        ByteReader body = ByteReader(record, std::endian::native).at(kRecordHeaderSize);
+        SampleFields fields;
+        fields.read_head(body, layouts[0]);
+        fields.read_tail(body, layouts[0]);
+        read.emplace_back(as_text(fields.stack));
+      });
+    }
+    EXPECT_TRUE(read == written) << "in round " << round;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(RingDrain, Helpers, ::testing::Values(0, 1, 3));
+
+ByteWriter map_record(uint64_t inode, std::string_view path) {
+  ByteWriter record;
+  record.u64(PERF_RECORD_MMAP2);
+  record.zeros(40);
+  record.u64(inode);
+  record.zeros(16);
+  record.bytes(as_bytes(path));
+  record.zeros(8);
+  return record;
+}
+
+TEST(Haste, AFileIsUrgentOnceASecondAndGeneratedCodeAlways) {
+  Haste haste;
+  EXPECT_TRUE(haste.maps_new_code(map_record(1, "/bin/sh").view(), 1));
+  EXPECT_FALSE(haste.maps_new_code(map_record(1, "/bin/sh").view(), 2));
+  EXPECT_TRUE(haste.maps_new_code(map_record(2, "/bin/sh").view(), 3));
+  EXPECT_TRUE(haste.maps_new_code(map_record(1, "/bin/sh").view(), kSecond));
+  for (int i = 0; i < 2; ++i) EXPECT_TRUE(haste.maps_new_code(map_record(0, "//anon").view(), kSecond));
+}
+
+TEST(Haste, AStackIsUrgentOnceUnlessItEndsInTheProgramsName) {
+  Haste haste;
+  EXPECT_FALSE(haste.ends_at_new_page(0x5000, {ByteReader(as_bytes({"/bin/sh", 8}), std::endian::native).u64(), 0}));
+  EXPECT_TRUE(haste.ends_at_new_page(0x6000, {0x7ffc12345678, 0}));
+  EXPECT_FALSE(haste.ends_at_new_page(0x6000, {0, 0}));
+}
+
+TEST(ProcessMemory, AReadEndsAtTheFirstPageThatIsNotThere) {
+  const size_t page = getpagesize();
+  const MappedMemory memory(2 * page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+  ASSERT_EQ(mprotect(memory.bytes().data() + page, page, PROT_NONE), 0);
+  const auto start = reinterpret_cast<uint64_t>(memory.bytes().data());
+  std::vector<uint8_t> out(page);
+  if (read_process_memory(getpid(), start, out) < 0) GTEST_SKIP() << "this kernel refuses process_vm_readv";
+  EXPECT_EQ(read_process_memory(getpid(), start + page - 24, out), 24);
+  EXPECT_EQ(read_process_memory(getpid(), start + page, out), -1);
+}
+
+}  // namespace
+}  // namespace stipple
