@@ -84,8 +84,10 @@ Ring::Copy Ring::copy(const RecordLayouts& layouts, uint8_t* out, CopyCrew& crew
   std::memcpy(out + offsetof(perf_event_header, size), &size, sizeof size);
   if (filled == room || fields.user_registers.size() <= 8 * kStackPointerIndex) return {size};
   const uint64_t top = ByteReader(fields.user_registers, std::endian::native).at(8 * kStackPointerIndex).u64();
+  // In exec and exit there is no stack to copy.
+  if (filled < 16) return {size, (record.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER ? top : 0};
   const uint64_t end = tail_ + stack + filled / 8 * 8;
-  return {size, filled != 0 ? top + filled : 0, {word_at(end - 16).u64(), word_at(end - 8).u64()}};
+  return {size, top + filled, {word_at(end - 16).u64(), word_at(end - 8).u64()}};
 }
 
 }  // namespace stipple
