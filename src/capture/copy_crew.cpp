@@ -1,6 +1,7 @@
 #include "capture/copy_crew.h"
 
 #include <cstring>
+#include <system_error>
 
 namespace stipple {
 
@@ -10,10 +11,13 @@ CopyCrew::~CopyCrew() {
   for (std::thread& helper : helpers_) helper.join();
 }
 
-void CopyCrew::add_helper() {
+bool CopyCrew::add_helper() try {
   helpers_.emplace_back([this] {
     for (; unclaimed_ >= 0; unclaimed_.wait(0)) take_part();
   });
+  return true;
+} catch (const std::system_error&) {
+  return false;
 }
 
 void CopyCrew::copy(Bytes from, uint8_t* to) {

@@ -18,7 +18,8 @@ class CopyCrew {
   CopyCrew& operator=(const CopyCrew&) = delete;
   ~CopyCrew();
 
-  void add_helper();
+  // False if the process may have no more threads.
+  bool add_helper();
   size_t helpers() const { return helpers_.size(); }
 
   // Without helpers it is done at once, and otherwise by the end of the next finish().

@@ -1,5 +1,7 @@
 #include "capture/ring_drain.h"
 
+#include <sched.h>
+
 #include <array>
 #include <cstring>
 #include <utility>
@@ -30,6 +32,11 @@ void add_mark(RecordQueue& queue, uint32_t type, uint64_t word) {
   if (room == nullptr) return;
   std::memcpy(room, &mark, sizeof mark);
   queue.commit(sizeof mark);
+}
+
+size_t usable_cpus() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
 }
 
 }  // namespace
@@ -85,7 +92,7 @@ void RingDrain::adjust_crew(uint64_t time) {
   const uint64_t busy = cpu_time - std::exchange(stretch_cpu_time_, cpu_time);
   const uint64_t length = time - std::exchange(stretch_start_, time);
   // It needs a CPU of its own, beside those of the draining and the resolving thread.
-  if (busy > length / 3 * 2 && crew_.helpers() + 3 <= std::thread::hardware_concurrency()) crew_.add_helper();
+  if (busy > length / 3 * 2 && crew_.helpers() + 3 <= usable_cpus()) crew_.add_helper();
 }
 
 }  // namespace stipple

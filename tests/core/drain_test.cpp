@@ -15,17 +15,26 @@ namespace stipple {
 namespace {
 
 constexpr uint64_t kWindow = 8192;
+constexpr int kRegisters = std::popcount(kUserRegisters);
+
+RecordLayouts live_layouts() {
+  RecordLayouts layouts;
+  layouts.add(
+      {.sample_type = kLiveFields | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER, .user_registers = kUserRegisters});
+  return layouts;
+}
 
 // Plays the kernel's part for one CPU.
 struct FakeCpu {
-  void write_sample(uint64_t time, const std::string& stack) {
+  void write_sample(uint64_t time, const std::string& stack, uint16_t mode = PERF_RECORD_MISC_USER) {
     ByteWriter record;
     record.u32(PERF_RECORD_SAMPLE);
-    record.u16(0);
-    record.u16(64 + kWindow);
-    for (const uint64_t word : {uint64_t{1}, uint64_t{0x400000}, uint64_t{7}, time, uint64_t{0}, kWindow}) {
-      record.u64(word);
-    }
+    record.u16(mode);
+    record.u16(72 + 8 * kRegisters + kWindow);
+    for (const uint64_t word : {uint64_t{1}, uint64_t{0x400000}, uint64_t{7}, time, uint64_t{0}}) record.u64(word);
+    record.u64(PERF_SAMPLE_REGS_ABI_64);
+    for (int i = 0; i < kRegisters; ++i) record.u64(0x7000);
+    record.u64(kWindow);
     record.bytes(as_bytes(stack));
     record.zeros(kWindow - stack.size());
     record.u64(stack.size());
@@ -39,14 +48,13 @@ struct FakeCpu {
 class Helpers : public ::testing::TestWithParam<int> {};
 
 TEST_P(Helpers, EveryStackArrivesWholeAndInOrder) {
-  RecordLayouts layouts;
-  layouts.add({.sample_type = kLiveFields | PERF_SAMPLE_STACK_USER});
+  RecordLayouts layouts = live_layouts();
   std::deque<FakeCpu> cpus(64);
   std::vector<Ring> rings;
   rings.reserve(cpus.size());
   for (FakeCpu& cpu : cpus) rings.emplace_back(cpu.control, cpu.data);
   RingDrain drain(std::move(rings), layouts);
-  for (int i = 0; i < GetParam(); ++i) drain.crew().add_helper();
+  for (int i = 0; i < GetParam(); ++i) ASSERT_TRUE(drain.crew().add_helper());
 
   std::minstd_rand random(GetParam() + 1);
   RecordQueue queue;
@@ -78,6 +86,17 @@ TEST_P(Helpers, EveryStackArrivesWholeAndInOrder) {
 }
 
 INSTANTIATE_TEST_SUITE_P(RingDrain, Helpers, ::testing::Values(0, 1, 3));
+
+TEST(RingDrain, AnEmptyStackIsUrgentUnlessTheKernelRuns) {
+  const RecordLayouts layouts = live_layouts();
+  FakeCpu cpu;
+  RingDrain drain({Ring(cpu.control, cpu.data)}, layouts);
+  RecordQueue queue;
+  cpu.write_sample(1, "", PERF_RECORD_MISC_KERNEL);
+  EXPECT_FALSE(drain.drain(queue, true).urgent);
+  cpu.write_sample(2, "");
+  EXPECT_TRUE(drain.drain(queue, true).urgent);
+}
 
 ByteWriter map_record(uint64_t inode, std::string_view path) {
   ByteWriter record;
