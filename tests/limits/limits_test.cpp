@@ -90,7 +90,7 @@ TEST_F(Limits, AZstdBombInPerfDataIsRefused) {
   file.compress(83, 16 << 20);
   // The second half continues the stream, and can do so again and again.
   file.records += repeated(file.records.substr(ByteReader(as_bytes(file.records)).at(6).u16()), 500);
-  expect_file_refused(file.pipe(), "as perf.data: its zstd stream expands to more than 64 MiB and 4,096 times");
+  expect_file_refused(file.pipe(), "as perf.data: its zstd stream expands to more than 64 MiB and 8,192 times");
 }
 
 TEST_F(Limits, AZstdBombInARecordingIsRefused) {

@@ -12,8 +12,8 @@ namespace stipple::perf_data {
 namespace {
 
 constexpr size_t kExpandedSize = 256 << 10;
-// A sample may be 64 KiB of a stack's zeros, but its time alone takes some bytes.
-constexpr GrowthLimit kLimit{"its zstd stream expands to", 64 << 20, 4096};
+// A sample may be 64 KiB of a stack's zeros, but its time alone takes some bytes. An empty loop reaches 3,500.
+constexpr GrowthLimit kLimit{"its zstd stream expands to", 64 << 20, 8192};
 constexpr size_t kLongestJoined = 256 << 20;
 
 }  // namespace
