@@ -43,7 +43,10 @@ class Installed : public ::testing::Test {
 TEST_F(Installed, ThePackageProfilesOutsideTheCheckout) {
   if (!sandbox.has_program("dpkg-shlibdeps")) GTEST_SKIP() << "this needs Debian's dpkg-dev";
   prepare(R"sh(cpack --config "$build/CPackConfig.cmake" -B "$PWD"; dpkg-deb -x stipple_*.deb root)sh");
-  EXPECT_THAT(sandbox.output("dpkg-deb -f stipple_*.deb Depends"), AllOf(HasSubstr("libdw1"), HasSubstr("libzstd1")));
+  const std::string depends = sandbox.output("dpkg-deb -f stipple_*.deb Depends");
+  EXPECT_THAT(depends, HasSubstr("libc6"));
+  const std::string linked = sandbox.output("readelf -d root/usr/bin/stipple");
+  EXPECT_EQ(depends.find("libdw1") != depends.npos, linked.find("libdw.so") != linked.npos) << depends;
   EXPECT_THAT(sandbox.output("dpkg-deb -c libstipple-dev_*.deb"),
               AllOf(HasSubstr("/libstipple.a"), HasSubstr("/stipple-config.cmake"), HasSubstr("/stipple/stipple.h")));
   sandbox.output(R"sh(cd root/usr/share

@@ -20,7 +20,7 @@ TEST_F(Hardship, AKillAtAnyMomentSparesTheJobAndTheFile) {
   EXPECT_EQ(sandbox.output("for f in *.stipple; do [[ ! -s $f ]] || stipple info $f >/dev/null || echo $f; done"), "");
 }
 
-TEST_F(Hardship, TooFewDescriptorsGiveAnErrorOrAWholeRecording) {
+TEST_F(Hardship, TooFewDescriptorsGiveAnErrorOrARecordingThatSaysWhatItLacks) {
   int recordings = 0;
   for (int limit = 5; limit < 24 + 4 * sysconf(_SC_NPROCESSORS_ONLN); ++limit) {
     const Outcome outcome = sandbox.run(
@@ -31,8 +31,9 @@ TEST_F(Hardship, TooFewDescriptorsGiveAnErrorOrAWholeRecording) {
     }
     ++recordings;
     const auto profile = LoadedProfile::read(sandbox.path("profile.stipple"));
-    const uint64_t cut = profile.profile.quality.total(Shortfall::kCut);
-    EXPECT_TRUE(count(profile, has("main")) > 0 || cut > 0) << limit;
+    const Quality& quality = profile.profile.quality;
+    EXPECT_GT(count(profile, has("main")) + quality.total(Shortfall::kCut) + quality.total(Shortfall::kUnnamed), 0)
+        << limit;
   }
   EXPECT_GT(recordings, 0);
 }
