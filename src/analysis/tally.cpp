@@ -49,10 +49,10 @@ struct Tally::Table {
 
   static constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
 
+  std::array<Slot, 32> line{};
   std::vector<Slot> slots = std::vector<Slot>(2);
   int shift = 63;
   std::vector<size_t> order;  // Of the slots that are in use, by their first sample.
-  std::array<Slot, 32> line{};
   size_t entered = 0;
   std::vector<std::vector<TallyRow>> rows;  // Made when they are asked for.
   size_t entered_at_rows = 0;
