@@ -70,7 +70,7 @@ TEST(Symbols, OneAnswerHoldsAsFarAsIsSaidAlsoAmongNestedOnes) {
 TEST(Tally, HasEverySampleWheneverItIsAsked) {
   Tally tally(true, false);
   std::map<std::tuple<EventId, StackId, ThreadId>, Weight> expected;
-  std::minstd_rand random(1);
+  std::minstd_rand random(1);  // NOLINT(bugprone-random-generator-seed): a failure must come again.
   const auto below = [&](uint32_t limit) { return static_cast<uint32_t>(random() % limit); };
   for (const int count : {1, 31, 5000}) {
     for (int i = 0; i < count; ++i) {
