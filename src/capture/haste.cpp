@@ -23,14 +23,8 @@ bool Haste::maps_new_code(Bytes record, uint64_t time) {
   return std::exchange(files_[hash % kRemembered], hash) != hash;
 }
 
-bool Haste::ends_at_new_page(uint64_t address, std::array<uint64_t, 2> last_words) {
-  // A process's first stack ends in the program's name and a null word.
-  const auto text = std::bit_cast<std::array<char, 8>>(last_words[0]);
-  const auto is_printable = [](char letter) { return letter > ' ' && letter <= '~'; };
-  if (last_words[1] == 0 && text[7] == 0 && is_printable(text[6]) && is_printable(text[5]) && is_printable(text[0])) {
-    return false;
-  }
-  // Another thread's copies all end at the top of its stack, until one ends at an untouched page.
+bool Haste::ends_at_new_page(uint64_t address) {
+  // A thread's copies all end at the top of its stack, until one ends at an untouched page.
   return std::exchange(stack_ends_[absl::HashOf(address) % kRemembered], address) != address;
 }
 

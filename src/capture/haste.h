@@ -13,9 +13,8 @@ class Haste {
  public:
   // For a map record: whether there may be a file to open.
   bool maps_new_code(Bytes record, uint64_t time);
-  // For a stack's copy that ends before its window does, at `address` and with these last two words: whether there may
-  // be an untouched page to map.
-  bool ends_at_new_page(uint64_t address, std::array<uint64_t, 2> last_words);
+  // For a stack's copy that ends early, at `address`: whether there may be an untouched page to map.
+  bool ends_at_new_page(uint64_t address);
 
  private:
   static constexpr size_t kRemembered = 1024;

@@ -52,7 +52,7 @@ void Ring::copy_bytes(uint64_t offset, size_t size, uint8_t* out) const {
   std::memcpy(out + first.size(), second.data(), second.size());
 }
 
-Ring::Copy Ring::copy(const RecordLayouts& layouts, uint8_t* out, CopyCrew& crew) const {
+Ring::Copy Ring::copy(const RecordLayouts& layouts, uint8_t* out, StackTops& tops, CopyCrew& crew) const {
   const RecordHeader record = header();
   const RecordLayout* layout = record.type == PERF_RECORD_SAMPLE ? &layouts.by_id(word_at(tail_ + 8).u64()) : nullptr;
   if (layout == nullptr || !layout->has(PERF_SAMPLE_STACK_USER) || record.size <= kLargestHead) {
@@ -71,8 +71,13 @@ Ring::Copy Ring::copy(const RecordLayouts& layouts, uint8_t* out, CopyCrew& crew
   const uint64_t room = head.u64();
   const size_t stack = head.position();
   const uint64_t filled = room == 0 ? 0 : word_at(tail_ + stack + room).u64();
-  // A spare word still tells the decoder that the kernel stopped short of the window's end.
-  const uint64_t kept = std::min(room, filled / 8 * 8 + 8);
+  const bool ends_early = filled != room && fields.user_registers.size() > 8 * kStackPointerIndex;
+  const uint64_t pointer =
+      ends_early ? ByteReader(fields.user_registers, std::endian::native).at(8 * kStackPointerIndex).u64() : 0;
+  const auto stack_word = [&](uint64_t offset) { return word_at(tail_ + stack + offset).u64(); };
+  const uint64_t whole = ends_early ? tops.find(fields.pid, pointer, filled, stack_word) : 0;
+  // A spare word still tells the decoder that the copy stops short of the window's end.
+  const uint64_t kept = std::min(room, (whole != 0 ? whole : filled) / 8 * 8 + 8);
   std::memcpy(out, start.data(), stack);
   const auto [first, second] = bytes_at(stack, kept);
   crew.copy(first, out + stack);
@@ -82,12 +87,10 @@ Ring::Copy Ring::copy(const RecordLayouts& layouts, uint8_t* out, CopyCrew& crew
   const auto size = static_cast<uint16_t>(record.size - (room - kept));
   store_word(out + stack - 8, kept);
   std::memcpy(out + offsetof(perf_event_header, size), &size, sizeof size);
-  if (filled == room || fields.user_registers.size() <= 8 * kStackPointerIndex) return {size};
-  const uint64_t top = ByteReader(fields.user_registers, std::endian::native).at(8 * kStackPointerIndex).u64();
+  if (whole != 0) store_word(out + stack + kept, whole);
   // In exec and exit there is no stack to copy.
-  if (filled < 16) return {size, (record.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER ? top : 0};
-  const uint64_t end = tail_ + stack + filled / 8 * 8;
-  return {size, top + filled, {word_at(end - 16).u64(), word_at(end - 8).u64()}};
+  const bool has_stack = filled != 0 || (record.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+  return {size, ends_early && whole == 0 && has_stack ? pointer + filled : 0};
 }
 
 }  // namespace stipple

@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "capture/copy_crew.h"
 #include "capture/record_layout.h"
+#include "capture/stack_tops.h"
 
 namespace stipple {
 
@@ -43,13 +44,12 @@ class Ring {
   // write.
   bool ends_at_overflow() const { return tail_ + header().size == overflow_; }
   // Copies it to `out`, which has room for header().size bytes. A sample has room for the whole stack window, and the
-  // copy keeps only the part that the kernel filled, which `crew` brings.
+  // copy keeps only the part that the kernel filled and that may hold frames, which `crew` brings.
   struct Copy {
     size_t size = 0;
-    uint64_t stack_end = 0;                // Where the stack's copy ends, if that is before the window does.
-    std::array<uint64_t, 2> last_words{};  // Of that copy.
+    uint64_t stack_end = 0;  // Where the stack's copy ends, if an untouched page may be the cause.
   };
-  Copy copy(const RecordLayouts& layouts, uint8_t* out, CopyCrew& crew) const;
+  Copy copy(const RecordLayouts& layouts, uint8_t* out, StackTops& tops, CopyCrew& crew) const;
   void pop() { tail_ += header().size; }
 
   // Hands the room of the popped records back to the kernel.

@@ -67,7 +67,7 @@ Drained RingDrain::drain(RecordQueue& queue, bool writers_stopped) {
 }
 
 void RingDrain::take(const Ring& ring, uint8_t* room, RecordQueue& queue, Drained& drained) {
-  const Ring::Copy copy = ring.copy(layouts_, room, crew_);
+  const Ring::Copy copy = ring.copy(layouts_, room, tops_, crew_);
   const Bytes record(room, copy.size);
   for (RingWatcher* watcher : watchers_) watcher->on_record(record);
   if (!duplicates_ || duplicates_->keep(record, layouts_)) {
@@ -75,7 +75,7 @@ void RingDrain::take(const Ring& ring, uint8_t* room, RecordQueue& queue, Draine
   } else {
     crew_.finish();  // The next record gets the same room.
   }
-  if (copy.stack_end != 0) drained.urgent |= haste_.ends_at_new_page(copy.stack_end, copy.last_words);
+  if (copy.stack_end != 0) drained.urgent |= haste_.ends_at_new_page(copy.stack_end);
   if (ring.header().type == PERF_RECORD_MMAP2) drained.urgent |= haste_.maps_new_code(record, ring.time());
   if (ring.ends_at_overflow()) add_mark(queue, PERF_RECORD_LOST, 0);
 }

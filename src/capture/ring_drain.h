@@ -40,6 +40,7 @@ class RingDrain {
   std::optional<DuplicateFilter> duplicates_;
   std::vector<RingWatcher*> watchers_;
   Haste haste_;
+  StackTops tops_;
   CopyCrew crew_;
   uint64_t stretch_start_ = 0;
   uint64_t stretch_cpu_time_ = 0;  // The draining thread's, at that start.

@@ -15,6 +15,7 @@ namespace stipple {
 namespace {
 
 constexpr uint64_t kWindow = 8192;
+constexpr uint64_t kStackPointer = 0x7000;
 constexpr int kRegisters = std::popcount(kUserRegisters);
 
 RecordLayouts live_layouts() {
@@ -33,7 +34,7 @@ struct FakeCpu {
     record.u16(72 + 8 * kRegisters + kWindow);
     for (const uint64_t word : {uint64_t{1}, uint64_t{0x400000}, uint64_t{7}, time, uint64_t{0}}) record.u64(word);
     record.u64(PERF_SAMPLE_REGS_ABI_64);
-    for (int i = 0; i < kRegisters; ++i) record.u64(0x7000);
+    for (int i = 0; i < kRegisters; ++i) record.u64(kStackPointer);
     record.u64(kWindow);
     record.bytes(as_bytes(stack));
     record.zeros(kWindow - stack.size());
@@ -44,6 +45,23 @@ struct FakeCpu {
   perf_event_mmap_page control{};
   std::vector<uint8_t> data = std::vector<uint8_t>(32 << 10);
 };
+
+std::vector<std::string> stacks_in(RecordQueue& queue, const RecordLayout& layout) {
+  std::vector<RecordBatch> batches;
+  queue.hand_over();
+  EXPECT_TRUE(queue.exchange(batches));
+  std::vector<std::string> stacks;
+  for (const RecordBatch& batch : batches) {
+    batch.for_each([&](Bytes record, Bytes /*next*/) {
+      ByteReader body = ByteReader(record, std::endian::native).at(kRecordHeaderSize);
+      SampleFields fields;
+      fields.read_head(body, layout);
+      fields.read_tail(body, layout);
+      stacks.emplace_back(as_text(fields.stack));
+    });
+  }
+  return stacks;
+}
 
 class Helpers : public ::testing::TestWithParam<int> {};
 
@@ -58,7 +76,6 @@ TEST_P(Helpers, EveryStackArrivesWholeAndInOrder) {
 
   std::minstd_rand random(GetParam() + 1);
   RecordQueue queue;
-  std::vector<RecordBatch> batches;
   uint64_t time = 0;
   // Each ring wraps within the second round.
   for (int round = 0; round < 5; ++round) {
@@ -69,19 +86,7 @@ TEST_P(Helpers, EveryStackArrivesWholeAndInOrder) {
     }
     EXPECT_FALSE(drain.drain(queue, true).queue_full);
     for (const FakeCpu& cpu : cpus) EXPECT_EQ(cpu.control.data_tail, cpu.control.data_head);
-    queue.hand_over();
-    ASSERT_TRUE(queue.exchange(batches));
-    std::vector<std::string> read;
-    for (const RecordBatch& batch : batches) {
-      batch.for_each([&](Bytes record, Bytes /*next*/) {
-        ByteReader body = ByteReader(record, std::endian::native).at(kRecordHeaderSize);
-        SampleFields fields;
-        fields.read_head(body, layouts[0]);
-        fields.read_tail(body, layouts[0]);
-        read.emplace_back(as_text(fields.stack));
-      });
-    }
-    EXPECT_TRUE(read == written) << "in round " << round;
+    EXPECT_TRUE(stacks_in(queue, layouts[0]) == written) << "in round " << round;
   }
 }
 
@@ -96,6 +101,32 @@ TEST(RingDrain, AnEmptyStackIsUrgentUnlessTheKernelRuns) {
   EXPECT_FALSE(drain.drain(queue, true).urgent);
   cpu.write_sample(2, "");
   EXPECT_TRUE(drain.drain(queue, true).urgent);
+}
+
+TEST(RingDrain, AStackEndsInItsAuxiliaryVectorOrElseIsUrgentOnce) {
+  const auto stack_with = [](uint64_t random_bytes) {
+    ByteWriter stack;
+    stack.zeros(800);
+    for (const uint64_t word : std::array<uint64_t, 6>{AT_RANDOM, random_bytes, AT_HWCAP2, 2, AT_EXECFN, 0x8000}) {
+      stack.u64(word);
+    }
+    stack.zeros(4096 - stack.size());
+    return std::string(as_text(stack.view()));
+  };
+  const std::string first = stack_with(kStackPointer + 900);
+  const std::string other = stack_with(0x123456);
+  RecordLayouts layouts = live_layouts();
+  FakeCpu cpu;
+  RingDrain drain({Ring(cpu.control, cpu.data)}, layouts);
+  RecordQueue queue;
+  std::vector<bool> urgent;
+  for (const std::string& stack : {first, first, other, other, first}) {
+    cpu.write_sample(urgent.size() + 1, stack);
+    urgent.push_back(drain.drain(queue, true).urgent);
+  }
+  EXPECT_THAT(urgent, ::testing::ElementsAre(false, false, true, false, false));
+  const std::string kept = first.substr(0, 880);
+  EXPECT_TRUE(stacks_in(queue, layouts[0]) == std::vector({kept, kept, other, other, kept}));
 }
 
 ByteWriter map_record(uint64_t inode, std::string_view path) {
@@ -116,13 +147,6 @@ TEST(Haste, AFileIsUrgentOnceASecondAndGeneratedCodeAlways) {
   EXPECT_TRUE(haste.maps_new_code(map_record(2, "/bin/sh").view(), 3));
   EXPECT_TRUE(haste.maps_new_code(map_record(1, "/bin/sh").view(), kSecond));
   for (int i = 0; i < 2; ++i) EXPECT_TRUE(haste.maps_new_code(map_record(0, "//anon").view(), kSecond));
-}
-
-TEST(Haste, AStackIsUrgentOnceUnlessItEndsInTheProgramsName) {
-  Haste haste;
-  EXPECT_FALSE(haste.ends_at_new_page(0x5000, {ByteReader(as_bytes({"/bin/sh", 8}), std::endian::native).u64(), 0}));
-  EXPECT_TRUE(haste.ends_at_new_page(0x6000, {0x7ffc12345678, 0}));
-  EXPECT_FALSE(haste.ends_at_new_page(0x6000, {0, 0}));
 }
 
 TEST(ProcessMemory, AReadEndsAtTheFirstPageThatIsNotThere) {
