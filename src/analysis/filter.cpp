@@ -67,7 +67,7 @@ Filter::Filter(FilterOptions options, const Profile& profile, SampleSink& next)
       focus_(compile(options_.focus)),
       ignore_(compile(options_.ignore)),
       by_stack_(focus_ || ignore_ || !options_.functions.empty() || !options_.modules.empty()),
-      by_time_(options_.from != 0 || options_.until != UINT64_MAX) {}
+      by_time_(options_.by_time()) {}
 
 void Filter::add(const Sample& sample) { by_time_ ? pass_on(cut_to_time(sample)) : pass_on(sample); }
 

@@ -29,6 +29,9 @@ struct FilterOptions {
   // Nanoseconds from the start of the profile.
   uint64_t from = 0;
   uint64_t until = UINT64_MAX;
+
+  bool by_time() const { return from != 0 || until != UINT64_MAX; }
+  bool by_thread() const { return without_idle || !processes.empty() || !threads.empty() || !cgroups.empty(); }
 };
 
 // Whether `wanted` is `name`, with or without its parameter list.

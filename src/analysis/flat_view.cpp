@@ -12,10 +12,11 @@ namespace stipple {
 namespace {
 
 // Where a function was counted last. That keeps recursion from counting twice, and mostly saves looking for its row.
-struct Recent {
-  const TallyRow* entry = nullptr;
+struct alignas(32) Recent {
+  uint32_t entry = 0;  // From 1.
+  uint32_t row = 0;
   uint64_t place = 0;  // The group of threads, and the CPU.
-  size_t row = 0;
+  Weight total;        // What that row has yet to get.
 };
 
 // For each thread, the number of the first one that the keys do not tell from it.
@@ -62,30 +63,36 @@ std::vector<FlatRow> flat_view(const Profile& profile, std::span<const TallyRow>
 
   std::vector<FlatRow> rows;
   std::vector<Recent> recent(profile.functions().size() + 1);  // The last is for no function.
-  absl::flat_hash_map<std::pair<const Recent*, uint64_t>, size_t> row_numbers;
+  absl::flat_hash_map<std::pair<const Recent*, uint64_t>, uint32_t> row_numbers;
   std::vector<FunctionId> frame_groups;
   for (const Frame& frame : profile.frames()) frame_groups.push_back(code_groups[index_of(frame.function)]);
-  for (const TallyRow& entry : tally) {
+  const auto settle = [&](Recent& last) {
+    if (last.entry != 0) rows[last.row].total += std::exchange(last.total, {});
+  };
+  for (uint32_t number = 1; number <= tally.size(); ++number) {
+    const TallyRow& entry = tally[number - 1];
     const uint64_t place = uint64_t{thread_groups[index_of(entry.thread)]} << 32 | entry.cpu;
     bool innermost = true;
     const auto count = [&](std::optional<FunctionId> function) {
       Recent& last = recent[function ? index_of(*function) : recent.size() - 1];
-      if (last.entry == &entry) return;
-      if (last.entry == nullptr || last.place != place) {
+      if (last.entry == number) return;
+      if (last.entry == 0 || last.place != place) {
+        settle(last);
         const auto [found, is_new] = row_numbers.try_emplace({&last, place}, rows.size());
         if (is_new) rows.push_back({function, entry.thread, entry.cpu});
         last.place = place;
         last.row = found->second;
       }
-      last.entry = &entry;
+      last.entry = number;
+      last.total += entry.weight;
       if (std::exchange(innermost, false)) rows[last.row].self += entry.weight;
-      rows[last.row].total += entry.weight;
     };
     if (by_code) {
       profile.for_each_frame(entry.stack, [&](FrameId frame) { count(frame_groups[index_of(frame)]); });
     }
     if (innermost) count(std::nullopt);
   }
+  std::ranges::for_each(recent, settle);
 
   const auto order = [&](const FlatRow& row) {
     return by_total ? std::pair(row.total.period, row.self.period) : std::pair(row.self.period, row.total.period);

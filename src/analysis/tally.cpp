@@ -47,6 +47,21 @@ struct Tally::Table {
     settle(std::exchange(line[entered++ % line.size()], sample));
   }
 
+  const std::vector<std::vector<TallyRow>>& all_rows() {
+    if (entered_at_rows == entered) return rows;
+    for (size_t i = 0; i < line.size(); ++i) enter({});
+    entered_at_rows = entered;
+    rows.clear();
+    for (const size_t place : order) {
+      const auto& [key, weight] = slots[place];
+      rows.resize(std::max<size_t>(rows.size(), key.first >> 32));
+      rows[(key.first >> 32) - 1].push_back({static_cast<StackId>(key.first & UINT32_MAX),
+                                             static_cast<ThreadId>(key.second >> 32), static_cast<uint32_t>(key.second),
+                                             weight});
+    }
+    return rows;
+  }
+
   static constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
 
   std::array<Slot, 32> line{};
@@ -69,20 +84,16 @@ void Tally::add(const Sample& sample) {
 }
 
 std::span<const TallyRow> Tally::rows(EventId event) const {
-  Table& table = *table_;
-  if (table.entered_at_rows != table.entered) {
-    for (size_t i = 0; i < table.line.size(); ++i) table.enter({});
-    table.entered_at_rows = table.entered;
-    table.rows.clear();
-    for (const size_t place : table.order) {
-      const auto& [key, weight] = table.slots[place];
-      table.rows.resize(std::max<size_t>(table.rows.size(), key.first >> 32));
-      table.rows[(key.first >> 32) - 1].push_back({static_cast<StackId>(key.first & UINT32_MAX),
-                                                   static_cast<ThreadId>(key.second >> 32),
-                                                   static_cast<uint32_t>(key.second), weight});
+  const auto& rows = table_->all_rows();
+  return index_of(event) < rows.size() ? rows[index_of(event)] : std::span<const TallyRow>();
+}
+
+void Tally::replay(SampleSink& sink) const {
+  for (uint32_t event = 0; event < table_->all_rows().size(); ++event) {
+    for (const auto& [stack, thread, cpu, weight] : rows(EventId{event})) {
+      sink.add({0, weight.period, weight.samples, stack, thread, EventId{event}, cpu});
     }
   }
-  return index_of(event) < table.rows.size() ? table.rows[index_of(event)] : std::span<const TallyRow>();
 }
 
 }  // namespace stipple

@@ -23,6 +23,10 @@ class Tally final : public SampleSink {
   void add(const Sample& sample) override;
   // In the order of their first samples.
   std::span<const TallyRow> rows(EventId event) const;
+  // Gives each row to `sink` as one sample, which has no time.
+  void replay(SampleSink& sink) const;
+  bool by_thread() const { return by_thread_; }
+  bool by_cpu() const { return by_cpu_; }
 
  private:
   struct Table;

@@ -73,7 +73,13 @@ void ProfileInput::declare_filters(Flags& flags) {
   files_.declare_dates(flags);
 }
 
-void ProfileInput::read(SampleSink* sink) {
+void ProfileInput::read_sums(Tally& tally) {
+  const FilterOptions chosen = filter_.options();
+  Tally early(tally.by_thread() || chosen.by_thread(), tally.by_cpu() || !chosen.cpus.empty());
+  read(&tally, chosen.by_time() ? nullptr : &early);
+}
+
+void ProfileInput::read(SampleSink* sink, Tally* early) {
   if (!paths_.empty()) path_ = paths_.front();
   if (path_.empty()) {
     path_ = kDefaultProfile;
@@ -84,7 +90,6 @@ void ProfileInput::read(SampleSink* sink) {
   const FilterOptions chosen = filter_.options();
   Totals nowhere;
   Filter filter(chosen, profile_, sink != nullptr ? *sink : nowhere);
-  totals_.pass_to(filter);
   ProfileCode& code = *helpers().code;
   options_.servers = code.paths().servers;
   options_.archive = &code.archive;
@@ -94,14 +99,17 @@ void ProfileInput::read(SampleSink* sink) {
   std::optional<SourceFrames> frames;
   if (adds_inlines_ && (!no_inline_ || !sink_drops_inlines_ || has_more_names)) {
     const auto progress = [this](std::string_view text) { show_progress(text); };
-    frames.emplace(as_read_, code, SourceFrames::Options{!no_inline_, has_more_names, progress}, profile_, totals_);
+    frames.emplace(as_read_, code, SourceFrames::Options{!no_inline_, has_more_names, progress}, profile_, filter);
   }
   Profile& source = frames ? as_read_ : profile_;
-  SampleSink& next = frames ? static_cast<SampleSink&>(*frames) : totals_;
-  DerivedEvents derived(chosen.events, source, next);
-  WallTime wall(source, next);
-  ShownCount count(helpers().progress, filter_.is_wall() ? wall : derived.empty() ? next : derived);
+  SampleSink& next = frames ? static_cast<SampleSink&>(*frames) : filter;
+  totals_.pass_to(early != nullptr ? *early : next);
+  DerivedEvents derived(chosen.events, source, totals_);
+  WallTime wall(source, totals_);
+  SampleSink& unwalled = derived.empty() ? static_cast<SampleSink&>(totals_) : derived;
+  ShownCount count(helpers().progress, filter_.is_wall() ? wall : unwalled);
   format_ = files_.read(paths_.empty() ? std::vector{path_} : paths_, options_, source, count);
+  if (early != nullptr) early->replay(next);
   show_progress("");
   if (frames) std::ranges::for_each(frames->finish(), tell_user);
   if (options_.servers != nullptr) std::ranges::for_each(options_.servers->notes(), tell_user);

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "analysis/tally.h"
 #include "analysis/totals.h"
 #include "cli/flags.h"
 #include "cli/input_flags.h"
@@ -37,7 +38,9 @@ class ProfileInput {
   void declare_inlines(Flags& flags, bool sink_drops_them = false);
 
   // Streams the samples that pass the filters to `sink`, which may be null.
-  void read(SampleSink* sink);
+  void read(SampleSink* sink) { read(sink, nullptr); }
+  // The same, but sooner: equal samples are added up before the filters and the search for lines see them.
+  void read_sums(Tally& tally);
 
   const ReadOptions& options() const { return options_; }
   bool wants_inlines() const { return !no_inline_; }
@@ -59,6 +62,7 @@ class ProfileInput {
  private:
   struct Helpers;
 
+  void read(SampleSink* sink, Tally* early);
   Helpers& helpers() const;
 
   std::string path_;

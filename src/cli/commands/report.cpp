@@ -137,7 +137,7 @@ void report_stacks(ProfileInput& input, const ViewOptions& options, Output& outp
   Report report{.view = options.view()};
   if (report.view == "flat") report.keys = parse_keys(options.key_names);
   Tally tally(needs_threads(report.keys), has_key(report.keys, Key::kCpu));
-  input.read(&tally);
+  input.read_sums(tally);
   const Profile& profile = input.profile();
   if (const std::string root = options.callers + options.callees; !root.empty()) require_function(profile, root);
   for (uint32_t i = 0; i < profile.events().size(); ++i) {
