@@ -86,7 +86,12 @@ struct SourceFrames::State {
 
   Chain chain_of(FrameId id, bool steps_back) {
     Chain& chain = chains[slot_of(id, steps_back)];
-    if (chain.size != 0) return chain;
+    if (chain.size == 0) chain = make_chain(id, steps_back);
+    return chain;
+  }
+
+  [[gnu::noinline]] Chain make_chain(FrameId id, bool steps_back) {
+    Chain chain;
     Frame frame = source[id];
     Function function = source[frame.function];
     ModuleCode* module = code_for(frame, function);
