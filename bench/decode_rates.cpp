@@ -7,6 +7,7 @@
 #include "pmu/decode/cpumf.h"
 #include "pmu/decode/ibs.h"
 #include "pmu/decode/pebs.h"
+#include "program.h"
 
 namespace stipple {
 namespace {
@@ -90,19 +91,16 @@ void measure_cpumf() {
   });
 }
 
-}  // namespace
-}  // namespace stipple
-
-int main() try {
-  using namespace stipple;
+void measure_all(const Arguments& /*none*/) {
   measure_ibs("IBS op", IbsRegisters::Kind::kOp, 3 << 17);
   measure_ibs("IBS fetch", IbsRegisters::Kind::kFetch, uint64_t{3} << 48);
   measure_pebs("PEBS format 3", {3, PebsKind::kLoadLatency, PebsCore::kSkylake}, random_records({}, 25, 0, UINT64_MAX));
   measure_pebs("PEBS adaptive", {4, PebsKind::kLoadLatency, PebsCore::kGoldenCove},
                random_records({}, 26, uint64_t{208} << 48 | 3, 0));
   measure_cpumf();
-  return 0;
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "%s\n", error.what());
-  return 1;
 }
+
+}  // namespace
+}  // namespace stipple
+
+int main(int count, char** words) { return stipple::run_program(count, words, 0, stipple::measure_all); }

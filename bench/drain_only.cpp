@@ -5,17 +5,16 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <cstdio>
-
 #include "base/error.h"
 #include "capture/procfs.h"
+#include "program.h"
 #include "record/recorder.h"
 
 namespace stipple {
 namespace {
 
-int drain(std::vector<std::string> words) {
-  Command command(std::move(words));
+void drain(const Arguments& words) {
+  Command command(words);
   const PlannedEvent timer = plan_recording({.sampling = {.events = {"cpu-clock"}}}, KernelSupport::probe()).events[0];
   const RingSizes sizes = RingSizes::wanted(timer.expected_rate(), online_cpus().size());
   perf_event_attr attribute = live_attribute(timer, sizes.window);
@@ -41,15 +40,10 @@ int drain(std::vector<std::string> words) {
       __atomic_store_n(&control->data_tail, __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE), __ATOMIC_RELEASE);
     }
   }
-  return command.ending()->status;
+  if (command.ending()->status != 0) throw Error("the command ended with status {}", command.ending()->status);
 }
 
 }  // namespace
 }  // namespace stipple
 
-int main(int count, char** words) try {
-  return count < 2 ? 2 : stipple::drain({words + 1, words + count});
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "%s\n", error.what());
-  return 1;
-}
+int main(int count, char** words) { return stipple::run_program(count, words, 1, stipple::drain); }

@@ -1,6 +1,5 @@
 // usage: large_recording FILE SAMPLES STACKS. Writes a made-up recording of 8 threads with that many distinct stacks.
 #include <algorithm>
-#include <cstdio>
 #include <random>
 #include <set>
 #include <string>
@@ -8,6 +7,7 @@
 
 #include "base/clock.h"
 #include "formats/stipple/writer.h"
+#include "program.h"
 
 namespace stipple {
 namespace {
@@ -61,11 +61,8 @@ void write(const std::string& path, uint64_t samples, uint64_t stack_count) {
 }  // namespace
 }  // namespace stipple
 
-int main(int count, char** words) try {
-  if (count != 4) return 2;
-  stipple::write(words[1], std::stoull(words[2]), std::stoull(words[3]));
-  return 0;
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "%s\n", error.what());
-  return 1;
+int main(int count, char** words) {
+  return stipple::run_program(count, words, 3, [](const stipple::Arguments& given) {
+    stipple::write(given[0], std::stoull(given[1]), std::stoull(given[2]));
+  });
 }

@@ -2,7 +2,6 @@
 // Plays a large machine to the recorder's two threads. Each ring is filled with samples of the command, and a new one
 // comes due in each 999 times a second, or is lost if the ring is full. Prints the samples that were due, lost and
 // written, how far the resolver was behind at the end, and each thread's share of a CPU.
-#include <cstdio>
 #include <cstring>
 #include <deque>
 #include <thread>
@@ -13,6 +12,7 @@
 #include "capture/sample_fields.h"
 #include "formats/stipple/writer.h"
 #include "kept_run.h"
+#include "program.h"
 #include "record/resolving_thread.h"
 #include "record/urgency.h"
 #include "resolve/live_host.h"
@@ -143,11 +143,9 @@ void play(size_t cpu_count, uint64_t length, const std::string& path, const std:
 }  // namespace
 }  // namespace stipple
 
-int main(int count, char** words) try {
-  if (count < 5) return 2;
-  stipple::play(std::stoul(words[1]), std::stoul(words[2]) * stipple::kSecond, words[3], {words + 4, words + count});
-  return 0;
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "%s\n", error.what());
-  return 1;
+int main(int count, char** words) {
+  return stipple::run_program(count, words, 4, [](const stipple::Arguments& given) {
+    stipple::play(std::stoul(given[0]), std::stoul(given[1]) * stipple::kSecond, given[2],
+                  {given.begin() + 3, given.end()});
+  });
 }

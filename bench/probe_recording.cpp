@@ -1,11 +1,11 @@
 // usage: probe_recording FROM TO SAMPLES. Writes a long recording by repeating the samples of a real one.
-#include <cstdio>
 #include <string>
 #include <vector>
 
 #include "base/clock.h"
 #include "formats/read_profile.h"
 #include "formats/stipple/writer.h"
+#include "program.h"
 
 namespace stipple {
 namespace {
@@ -36,11 +36,8 @@ void repeat(const std::string& from, const std::string& to, uint64_t count) {
 }  // namespace
 }  // namespace stipple
 
-int main(int count, char** words) try {
-  if (count != 4) return 2;
-  stipple::repeat(words[1], words[2], std::stoull(words[3]));
-  return 0;
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "%s\n", error.what());
-  return 1;
+int main(int count, char** words) {
+  return stipple::run_program(count, words, 3, [](const stipple::Arguments& given) {
+    stipple::repeat(given[0], given[1], std::stoull(given[2]));
+  });
 }

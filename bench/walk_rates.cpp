@@ -3,7 +3,6 @@
 // Stipple's walk, and with libdw's. Prints the frames that each found and its nanoseconds for a frame.
 #include <elfutils/libdwfl.h>
 
-#include <cstdio>
 #include <cstring>
 #include <map>
 
@@ -12,6 +11,7 @@
 #include "base/prefetch.h"
 #include "capture/record_decoder.h"
 #include "kept_run.h"
+#include "program.h"
 #include "resolve/live_host.h"
 #include "resolve/process_code.h"
 
@@ -155,11 +155,4 @@ void compare(const std::vector<std::string>& words) {
 }  // namespace
 }  // namespace stipple
 
-int main(int count, char** words) try {
-  if (count < 2) return 2;
-  stipple::compare({words + 1, words + count});
-  return 0;
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "%s\n", error.what());
-  return 1;
-}
+int main(int count, char** words) { return stipple::run_program(count, words, 1, stipple::compare); }
