@@ -94,17 +94,19 @@ struct SourceFrames::State {
     Chain chain;
     Frame frame = source[id];
     Function function = source[frame.function];
+    std::vector<DebugInfo::Place> places;
     ModuleCode* module = code_for(frame, function);
     const auto address = module != nullptr ? module->locate(function, frame.offset) : std::nullopt;
-    const auto symbol = address && !function.named ? module->binary().find_symbol(*address) : std::nullopt;
-    if (symbol && symbol->sized) {
-      function.name = demangle(symbol->name);
-      function.start = frame.offset - (*address - symbol->start);
-      function.named = chain.named = true;
-    }
-    std::vector<DebugInfo::Place> places;
-    if (address && options.inlines && frame.line == 0) {
-      places = module->debug_info().places_at(*address - (steps_back && frame.offset > function.start ? 1 : 0));
+    if (module != nullptr && address) {
+      const auto symbol = function.named ? std::nullopt : module->binary().find_symbol(*address);
+      if (symbol && symbol->sized) {
+        function.name = demangle(symbol->name);
+        function.start = frame.offset - (*address - symbol->start);
+        function.named = chain.named = true;
+      }
+      if (options.inlines && frame.line == 0) {
+        places = module->debug_info().places_at(*address - (steps_back && frame.offset > function.start ? 1 : 0));
+      }
     }
     if (!places.empty()) {
       function.source = places.back().line.file;
