@@ -55,6 +55,12 @@ TEST(RingSizes, TheWindowShrinksOnlyWhenTheRingWouldHoldTooLittleTime) {
   EXPECT_LE(RingSizes::wanted(999, 256).ring * 256, 256 << 20);
 }
 
+TEST(RingSizes, AtTenThousandHertzTheReaderMayWakeEightyMillisecondsLate) {
+  const RingSizes sizes = RingSizes::wanted(10'000, 2);
+  EXPECT_EQ(sizes.window, kFullWindow);
+  EXPECT_GE((sizes.ring - sizes.watermark) / sizes.window, 800);
+}
+
 TEST(Cgroups, TheHierarchyIsTheOneThatHasPerfEvents) {
   const std::string unified = "30 1 0:26 / /sys/fs/cgroup/unified rw shared:4 - cgroup2 cgroup2 rw\n";
   const std::string old = "31 1 0:27 /box /sys/fs/cgroup/perf_event rw shared:5 - cgroup cgroup rw,perf_event\n";
