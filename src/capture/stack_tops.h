@@ -29,7 +29,8 @@ class StackTops {
     Known& known = known_[(key >> 32) % known_.size()];
     if (known.key != key) {
       known = {key, 0};
-      for (uint64_t depth = kKept; depth <= std::min(size, kDeepest) && known.depth == 0; depth += 8) {
+      // Upwards, through bytes that are copied in any case.
+      for (uint64_t depth = std::min(size, kDeepest); depth >= kKept && known.depth == 0; depth -= 8) {
         if (is_in_vector(size - depth)) known.depth = depth;
       }
     }

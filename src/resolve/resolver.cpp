@@ -1,6 +1,7 @@
 #include "resolve/resolver.h"
 
 #include <map>
+#include <tuple>
 
 #include "resolve/cgroup_names.h"
 #include "resolve/code_module.h"
@@ -19,6 +20,10 @@ RuntimeAddress end_of(RuntimeAddress start, uint64_t length) {
 MappedFile file_of(const MapEvent& event) {
   return {std::string(event.path), to_hex(event.build_id), event.inode, event.inode_generation, event.device};
 }
+
+// What a MappedFile holds, in a form that is found without copying any text.
+template <class Text>
+using FileKey = std::tuple<uint64_t, uint64_t, uint64_t, Text, Text>;
 
 // Keeps the hash maps behind the resolver out of its header.
 class TaskResolver final : public Resolver {
@@ -126,12 +131,14 @@ class TaskResolver final : public Resolver {
   }
 
   CodeModule& module_of(const MapEvent& event, bool anonymous) {
-    MappedFile file = file_of(event);
-    if (anonymous) file = {"[anonymous]"};
+    MapEvent file = anonymous ? MapEvent{.path = "[anonymous]"} : event;
     // A 32-bit process has another vDSO.
     if (event.path == "[vdso]" && event.start.value <= UINT32_MAX) file.path = "[vdso32]";
+    const FileKey<std::string_view> key(file.inode, file.inode_generation, file.device, as_text(file.build_id),
+                                        file.path);
+    if (const auto known = modules_.find(key); known != modules_.end()) return known->second;
     const ModuleKind kind = anonymous ? ModuleKind::kAnonymous : ModuleKind::kUser;
-    return modules_.try_emplace(file, file, kind, host_, frames_).first->second;
+    return modules_.try_emplace(FileKey<std::string>(key), file_of(file), kind, host_, frames_).first->second;
   }
 
   Host& host_;
@@ -143,7 +150,7 @@ class TaskResolver final : public Resolver {
   DetailNames details_{host_, frames_, kernel_};
   TaskTable tasks_;
   CgroupNames cgroups_{host_};
-  std::map<MappedFile, CodeModule> modules_;
+  std::map<FileKey<std::string>, CodeModule, std::less<>> modules_;
   uint64_t losses_ = 0;
   uint64_t exits_ = 0;
 };
