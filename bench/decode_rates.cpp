@@ -103,4 +103,4 @@ void measure_all(const Arguments& /*none*/) {
 }  // namespace
 }  // namespace stipple
 
-int main(int count, char** words) { return stipple::run_program(count, words, 0, stipple::measure_all); }
+int main(int count, char** words) { return stipple::run_program(count, words, {}, stipple::measure_all); }

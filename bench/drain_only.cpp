@@ -46,4 +46,4 @@ void drain(const Arguments& words) {
 }  // namespace
 }  // namespace stipple
 
-int main(int count, char** words) { return stipple::run_program(count, words, 1, stipple::drain); }
+int main(int count, char** words) { return stipple::run_program(count, words, {.least = 1}, stipple::drain); }

@@ -62,7 +62,7 @@ void write(const std::string& path, uint64_t samples, uint64_t stack_count) {
 }  // namespace stipple
 
 int main(int count, char** words) {
-  return stipple::run_program(count, words, 3, [](const stipple::Arguments& given) {
+  return stipple::run_program(count, words, {.least = 3, .most = 3}, [](const stipple::Arguments& given) {
     stipple::write(given[0], std::stoull(given[1]), std::stoull(given[2]));
   });
 }

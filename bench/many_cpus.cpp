@@ -144,7 +144,7 @@ void play(size_t cpu_count, uint64_t length, const std::string& path, const std:
 }  // namespace stipple
 
 int main(int count, char** words) {
-  return stipple::run_program(count, words, 4, [](const stipple::Arguments& given) {
+  return stipple::run_program(count, words, {.least = 4}, [](const stipple::Arguments& given) {
     stipple::play(std::stoul(given[0]), std::stoul(given[1]) * stipple::kSecond, given[2],
                   {given.begin() + 3, given.end()});
   });

@@ -37,7 +37,7 @@ void repeat(const std::string& from, const std::string& to, uint64_t count) {
 }  // namespace stipple
 
 int main(int count, char** words) {
-  return stipple::run_program(count, words, 3, [](const stipple::Arguments& given) {
+  return stipple::run_program(count, words, {.least = 3, .most = 3}, [](const stipple::Arguments& given) {
     stipple::repeat(given[0], given[1], std::stoull(given[2]));
   });
 }

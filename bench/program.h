@@ -1,5 +1,6 @@
 #pragma once
 
+#include <climits>
 #include <cstdio>
 #include <exception>
 #include <string>
@@ -9,9 +10,14 @@ namespace stipple {
 
 using Arguments = std::vector<std::string>;
 
-// A benchmark program's main(). Too few arguments end it with status 2, and an exception with status 1.
-inline int run_program(int count, char** words, int least_arguments, void (*body)(const Arguments&)) try {
-  if (count <= least_arguments) return 2;
+struct ArgumentCount {
+  int least = 0;
+  int most = INT_MAX;
+};
+
+// A benchmark program's main(). A wrong number of arguments ends it with status 2, and an exception with status 1.
+inline int run_program(int count, char** words, ArgumentCount allowed, void (*body)(const Arguments&)) try {
+  if (count - 1 < allowed.least || count - 1 > allowed.most) return 2;
   body({words + 1, words + count});
   return 0;
 } catch (const std::exception& error) {

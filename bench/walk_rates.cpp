@@ -155,4 +155,4 @@ void compare(const std::vector<std::string>& words) {
 }  // namespace
 }  // namespace stipple
 
-int main(int count, char** words) { return stipple::run_program(count, words, 1, stipple::compare); }
+int main(int count, char** words) { return stipple::run_program(count, words, {.least = 1}, stipple::compare); }
