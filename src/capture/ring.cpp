@@ -30,14 +30,17 @@ uint64_t Ring::time_at(uint64_t position) const {
 }
 
 uint64_t Ring::refresh() {
-  const uint64_t head = __atomic_load_n(&control_->data_head, __ATOMIC_ACQUIRE);
+  const uint64_t head = kernel_head();
   for (; head_ < head; head_ += header_at(head_).size) latest_time_ = std::max(latest_time_, time_at(head_));
   if (head_ - tail_ + kSmallRecord > data_.size()) overflow_ = head_;
   return latest_time_;
 }
 
 void Ring::release() {
-  if (std::exchange(released_, tail_) != tail_) __atomic_store_n(&control_->data_tail, tail_, __ATOMIC_RELEASE);
+  const uint64_t before = std::exchange(released_, tail_);
+  if (before == tail_) return;
+  __atomic_store_n(&control_->data_tail, tail_, __ATOMIC_SEQ_CST);
+  if (const uint64_t head = kernel_head(); head - before + UINT16_MAX + kSmallRecord > data_.size()) crowded_at_ = head;
 }
 
 std::array<Bytes, 2> Ring::bytes_at(uint64_t offset, size_t size) const {

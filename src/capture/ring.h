@@ -54,8 +54,12 @@ class Ring {
 
   // Hands the room of the popped records back to the kernel.
   void release();
+  // After a release: whether it was so full at its last write that a later record may not have fitted. Only the next
+  // write would tell of that.
+  bool may_hide_losses() const { return crowded_at_ == kernel_head(); }
 
  private:
+  uint64_t kernel_head() const { return __atomic_load_n(&control_->data_head, __ATOMIC_ACQUIRE); }
   // Records are aligned, so no word wraps.
   ByteReader word_at(uint64_t position) const {
     return ByteReader(data_.subspan(position & (data_.size() - 1), 8), std::endian::native);
@@ -72,6 +76,7 @@ class Ring {
   uint64_t released_ = tail_;
   uint64_t head_ = tail_;
   uint64_t overflow_ = 0;
+  uint64_t crowded_at_ = UINT64_MAX;
   uint64_t latest_time_ = 0;
 };
 

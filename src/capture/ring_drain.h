@@ -1,6 +1,7 @@
 // Moves records from the rings to the queue, in time order. It needs no kernel, so a machine can be played to it.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -27,6 +28,7 @@ class RingDrain {
   void filter_duplicates();
 
   Drained drain(RecordQueue& queue, bool writers_stopped);
+  bool may_hide_losses() const { return std::ranges::any_of(rings_, &Ring::may_hide_losses); }
 
   CopyCrew& crew() { return crew_; }
 

@@ -173,7 +173,7 @@ bool Session::wait(int other, uint64_t timeout) {
 }
 
 Session::Totals Session::read_totals() const {
-  Totals totals{.counts = std::vector<uint64_t>(plan_.size())};
+  Totals totals{.counts = std::vector<uint64_t>(plan_.size()), .ended_full = drain_->may_hide_losses()};
   for (const Opened& event : events_) {
     std::array<uint64_t, 2> values{};
     if (read(event.descriptor.get(), values.data(), sizeof values) < 0) continue;

@@ -54,7 +54,8 @@ class Session {
 
   struct Totals {
     std::vector<uint64_t> counts;  // For each event of the plan.
-    uint64_t lost = 0;             // Also those that no record told of, because none fitted any more.
+    uint64_t lost = 0;             // Also those that no record told of.
+    bool ended_full = false;       // A ring may have had no room for such a record.
   };
   Totals read_totals() const;
 

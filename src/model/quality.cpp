@@ -12,6 +12,9 @@ using enum Shortfall;
 
 constexpr auto kCounters = std::to_array<CounterInfo>({
     {kLostRingFull, kLost, "lost_ring_full", "the kernel's buffer was full", "lower -F, or raise 'ulimit -l'"},
+    {kLostByKernel, kLost, "lost_by_kernel",
+     "the kernel left them out though its buffer had room, as when one sample takes it longer than a period",
+     "lower -F, or record on a quieter machine"},
     {kLostByHardware, kLost, "lost_by_hardware", "the processor or its driver dropped them", "lower -F"},
     {kLostByProducer, kLost, "lost_by_producer", "the tool that made this file dropped them",
      "record again at a lower rate or with larger buffers"},

@@ -13,6 +13,7 @@ namespace stipple {
 // Each has a row in the table in quality.cpp.
 enum class Counter : uint8_t {
   kLostRingFull,
+  kLostByKernel,
   kLostByHardware,
   kLostByProducer,
   kLostUndecodable,

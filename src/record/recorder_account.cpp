@@ -12,7 +12,8 @@ namespace stipple {
 void Recorder::account(uint64_t sampled_time, uint64_t exits, const TimerWatch& watch) {
   Quality& quality = profile_.quality;
   const Session::Totals totals = session_->read_totals();
-  quality[Counter::kLostRingFull] = std::max(quality[Counter::kLostRingFull], totals.lost);
+  const uint64_t untold = totals.lost - std::min(totals.lost, quality[Counter::kLostRingFull]);
+  quality[totals.ended_full ? Counter::kLostRingFull : Counter::kLostByKernel] += untold;
 
   const size_t timer = first_timer(session_->plan());
   if (timer == session_->plan().size()) return;

@@ -63,6 +63,25 @@ std::vector<std::string> stacks_in(RecordQueue& queue, const RecordLayout& layou
   return stacks;
 }
 
+TEST(Drain, OnlyARingThatWasNearlyFullAtItsLastWriteMayHideLosses) {
+  RecordLayouts layouts = live_layouts();
+  FakeCpu cpu;
+  cpu.data.resize(256 << 10);
+  RingDrain drain({Ring(cpu.control, cpu.data)}, layouts);
+  RecordQueue queue;
+  uint64_t time = 0;
+  const auto hides_losses_after = [&](int samples) {
+    for (int i = 0; i < samples; ++i) cpu.write_sample(++time, "a stack.");
+    drain.drain(queue, true);
+    return drain.may_hide_losses();
+  };
+  EXPECT_FALSE(hides_losses_after(0));
+  EXPECT_FALSE(hides_losses_after(20));
+  EXPECT_TRUE(hides_losses_after(25));  // A sample of 64 KiB would not have fitted behind these.
+  EXPECT_TRUE(hides_losses_after(0));
+  EXPECT_FALSE(hides_losses_after(1));
+}
+
 class Helpers : public ::testing::TestWithParam<int> {};
 
 TEST_P(Helpers, EveryStackArrivesWholeAndInOrder) {

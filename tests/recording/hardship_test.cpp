@@ -61,6 +61,19 @@ TEST_F(Hardship, WhatIsReadAndWhatIsLostAddUpToWhatTheKernelProduced) {
   EXPECT_LE(lost + profile.sample_count(), kFaults + kOfStartAndEnd);
 }
 
+TEST_F(Hardship, ABufferWithRoomIsNotBlamedForLosses) {
+  // Recent kernels leave out the firings that come due while they write a sample, and count them as lost.
+  if (geteuid() != 0) GTEST_SKIP() << "only root gets a ring that holds all the samples";
+  build(R"(int main(void) {
+      volatile char used[60000];
+      for (int i = 0; i < 300000; ++i) used[i % 60000] = 1;
+    })");
+  const auto profile = record("stipple record -e cpu-clock -c 12000 -- ./app");
+  if (profile.sample_count() > 900) GTEST_SKIP() << "the job ran so slowly that its samples could fill a ring";
+  EXPECT_GT(profile.sample_count(), 0);
+  EXPECT_EQ(profile.profile.quality[Counter::kLostRingFull], 0);
+}
+
 TEST_F(Hardship, AFrameBelowTheStacksMappingGetsItsCallers) {
   build(R"(NOINLINE void leaf(void) {
       char unused[16384];
