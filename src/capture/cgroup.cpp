@@ -18,6 +18,7 @@ namespace stipple {
 namespace {
 
 constexpr std::string_view kJobPrefix = "stipple-job-";
+constexpr int kCreationAttempts = 8;
 constexpr int kRemovalAttempts = 100;
 
 bool lists_perf_event(std::string_view list) { return std::ranges::count(split(list, ','), "perf_event") > 0; }
@@ -151,18 +152,18 @@ std::string CgroupFinder::directory_of(uint64_t id, int32_t tid, bool may_search
 std::unique_ptr<JobCgroup> JobCgroup::create() {
   const auto hierarchy = CgroupHierarchy::find();
   if (!hierarchy) return nullptr;
-  // Keeps two recorders that start together from taking each other's new cgroup for an abandoned one.
-  const Descriptor parent = open_cgroup(hierarchy->own_directory);
-  if (flock(parent.get(), LOCK_EX | LOCK_NB) == 0) remove_abandoned_jobs(hierarchy->own_directory);
-  flock(parent.get(), LOCK_SH);
-
-  std::string directory = fmt::format("{}/{}XXXXXX", hierarchy->own_directory, kJobPrefix);
-  if (mkdtemp(directory.data()) == nullptr) return nullptr;
-  auto job = std::make_unique<JobCgroup>(directory);
-  job->descriptor_ = open_cgroup(directory);
-  // A job that drops its privileges must still be able to read about its cgroup.
-  if (flock(job->descriptor(), LOCK_EX | LOCK_NB) != 0 || fchmod(job->descriptor(), 0755) != 0) return nullptr;
-  return job;
+  remove_abandoned_jobs(hierarchy->own_directory);
+  // Until it is locked, another recorder may take it for an abandoned one. A lock on the parent would prevent that, but
+  // anyone may hold such a lock for ever.
+  for (int attempt = 0; attempt < kCreationAttempts; ++attempt) {
+    std::string directory = fmt::format("{}/{}XXXXXX", hierarchy->own_directory, kJobPrefix);
+    if (mkdtemp(directory.data()) == nullptr) break;
+    auto job = std::make_unique<JobCgroup>(directory);
+    job->descriptor_ = open_cgroup(directory);
+    // A job that drops its privileges must still be able to read about its cgroup.
+    if (flock(job->descriptor(), LOCK_SH | LOCK_NB) == 0 && chmod(directory.c_str(), 0755) == 0) return job;
+  }
+  return nullptr;
 }
 
 bool JobCgroup::add(int32_t pid) { return write_control_file(directory_ + "/cgroup.procs", std::to_string(pid)); }

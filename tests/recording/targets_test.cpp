@@ -109,6 +109,19 @@ TEST_F(Targets, TheJobsCgroupIsBelowOursAndIsRemovedAlsoUnderASurvivor) {
   EXPECT_TRUE(without == own || std::string(without).erase(name - 1, 1) == own) << job;
 }
 
+TEST_F(Targets, ARecordingInsideAnotherLeavesBothWhole) {
+  const auto outer = record("timeout -s KILL 60 stipple record -- stipple record -o inner.stipple -- shares 0.4");
+  EXPECT_TRUE(always_under(outer, "main", "half"));
+  EXPECT_TRUE(always_under(LoadedProfile::read(sandbox.path("inner.stipple")), "main", "half"));
+}
+
+TEST_F(Targets, RecordersThatStartTogetherEachGetACgroup) {
+  if (!may_make_cgroups()) GTEST_SKIP() << "it needs root and a cgroup hierarchy with perf events";
+  EXPECT_EQ(sandbox.output(R"(for i in $(seq 24); do stipple record -q -o $i.stipple -- cat /proc/self/cgroup > $i.txt &
+      done; wait; grep -ho 'stipple-job-[^/]*$' *.txt | sort -u | wc -l)"),
+            "24\n");
+}
+
 TEST_F(Targets, AnOrdinaryUserWithLittleLockedMemoryGetsWholeStacks) {
   if (!ordinary_users_may_record()) GTEST_SKIP() << "kernel.perf_event_paranoid is above 2";
   const auto profile = record("ulimit -l 64; " + as_ordinary_user() + " ./stipple record -- ./shares 0.4");
