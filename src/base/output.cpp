@@ -51,11 +51,12 @@ void Output::publish() {
   draft_.reset();
 }
 
-void Output::flush() {
-  if (!write_all(file_.get(), as_bytes(buffer_))) throw Error("cannot write {}: {}", name_, describe_errno());
+void Output::flush_first(size_t size) {
+  if (!write_all(file_.get(), as_bytes(buffer_).first(size)))
+    throw Error("cannot write {}: {}", name_, describe_errno());
   if (draft_) publish();
-  flushed_ += buffer_.size();
-  buffer_.clear();
+  flushed_ += size;
+  buffer_.erase(0, size);
 }
 
 }  // namespace stipple

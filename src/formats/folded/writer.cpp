@@ -12,6 +12,8 @@
 namespace stipple {
 namespace {
 
+using namespace std::string_view_literals;
+
 // The stacks that have samples, as a tree of names below their threads. Stacks share most of their frames, so each
 // frame is visited once here, not once for every line that it is on. Equal names are merged only as they are written.
 class NameTree {
@@ -120,7 +122,9 @@ class NameTree {
     uint64_t weight = 0;
     for (const uint32_t node : merged_) weight += weights_[nodes_[node].first_callee];
     output.write(std::string_view(text_.data(), text_.size() - 1));
-    output.print(" {}\n", weight);
+    const fmt::format_int digits(weight);
+    for (const std::string_view part : {" "sv, std::string_view(digits.data(), digits.size()), "\n"sv})
+      output.write(part);
   }
 
   bool is_same(const Pending& a, const Pending& b) const {
