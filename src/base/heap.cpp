@@ -13,7 +13,7 @@ void prefer_huge_pages() {
   constexpr int kHugeHeap = 30 << 20;
   constexpr int kHugePage = 2 << 20;
   // A run that needs no more than this touches little of it, and should not pay for clearing a whole huge page.
-  constexpr int kSmallRun = 1 << 20;
+  constexpr int kSmallRun = 2 << 20;
   // One heap for all threads, which also serves large blocks and never shrinks below this size.
   mallopt(M_ARENA_MAX, 1);
   mallopt(M_MMAP_THRESHOLD, kHugeHeap + kHugePage / 2);

@@ -72,9 +72,9 @@ bool is_worth_copying(const Descriptor& file) {
 
 std::unique_ptr<ElfFile> read_elf(const Descriptor& file) {
   if (!is_worth_copying(file)) return ElfFile::open(file);
-  const auto bytes = std::make_unique_for_overwrite<uint8_t[]>(kLargestCopy);
-  const ssize_t size = pread(file.get(), bytes.get(), kLargestCopy, 0);
-  return size > 0 ? ElfFile::from_image({bytes.get(), static_cast<size_t>(size)}) : nullptr;
+  std::vector<uint8_t> bytes(std::clamp<off_t>(lseek(file.get(), 0, SEEK_END), 0, kLargestCopy));
+  const ssize_t size = pread(file.get(), bytes.data(), bytes.size(), 0);
+  return size > 0 ? ElfFile::from_image(Bytes(bytes).first(size)) : nullptr;
 }
 
 // `root` is empty for this process's own.

@@ -81,16 +81,12 @@ std::optional<Registers> Architecture::registers_of(const UserState& state) cons
     by_number[std::countr_zero(rest)] = word_size == 4 ? state.registers[i] & UINT32_MAX : state.registers[i];
     given |= rest & (0 - rest);
   }
-  const auto value_of = [&](uint8_t number) {
-    return (given >> number & 1) != 0 ? std::optional(by_number[number]) : std::nullopt;
-  };
-  Registers registers;
+  const auto is_given = [&](uint8_t number) { return (given >> number & 1) != 0; };
+  if (!is_given(perf_pc) || !is_given(perf_numbers[stack_pointer])) return std::nullopt;
+  Registers registers{.pc = by_number[perf_pc]};
   for (size_t number = 0; number < perf_numbers.size(); ++number) {
-    if (const auto value = value_of(perf_numbers[number])) registers.set(number, *value);
+    if (is_given(perf_numbers[number])) registers.set(number, by_number[perf_numbers[number]]);
   }
-  const auto pc = value_of(perf_pc);
-  if (!pc || !registers.has(stack_pointer)) return std::nullopt;
-  registers.pc = *pc;
   return registers;
 }
 
