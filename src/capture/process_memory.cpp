@@ -12,13 +12,13 @@ ssize_t read_process_memory(int32_t tid, uint64_t address, std::span<uint8_t> ou
   return process_vm_readv(tid, &local, 1, &remote, 1, 0);
 }
 
-bool touch_stack_pages(int32_t tid, uint64_t start) {
+void touch_stack_pages(int32_t tid, uint64_t start) {
   constexpr uint64_t kPageSize = 4096;
   std::array<char, 17> bytes{};
   std::array<iovec, bytes.size()> pages{};
   for (size_t i = 0; i < pages.size(); ++i) pages[i] = {reinterpret_cast<void*>(start + i * kPageSize), 1};
   const iovec local{bytes.data(), bytes.size()};
-  return process_vm_readv(tid, &local, 1, pages.data(), pages.size(), 0) > 0;
+  process_vm_readv(tid, &local, 1, pages.data(), pages.size(), 0);
 }
 
 }  // namespace stipple

@@ -12,7 +12,7 @@ namespace stipple {
 ssize_t read_process_memory(int32_t tid, uint64_t address, std::span<uint8_t> out);
 
 // Reads a byte of each page of a stack window from `start` on. That maps the shared zero page where none was, which
-// costs the process no memory. Returns false, with errno set, if not even the first could be read.
-bool touch_stack_pages(int32_t tid, uint64_t start);
+// costs the process no memory.
+void touch_stack_pages(int32_t tid, uint64_t start);
 
 }  // namespace stipple

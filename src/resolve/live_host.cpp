@@ -5,6 +5,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <tuple>
+
 #include "binary/running_kernel.h"
 #include "capture/process_memory.h"
 #include "capture/procfs.h"
@@ -48,11 +50,14 @@ std::string LiveHost::thread_name(int32_t tid) {
 }
 
 void LiveHost::touch_stack(int32_t tid, uint64_t start) {
-  if (touch_stack_pages(tid, start) || errno != EFAULT || !has_proc_) return;
-  // The stack pointer is below the stack's mapping, which only a read through /proc makes grow.
-  const Descriptor memory(::open(fmt::format("/proc/{}/mem", tid).c_str(), O_RDONLY | O_CLOEXEC));
-  char byte = 0;
-  if (pread(memory.get(), &byte, 1, static_cast<off_t>(start)) == 1) touch_stack_pages(tid, start);
+  // The stack pointer may be below the stack's mapping. A read through /proc makes that grow, where any other fails and
+  // leaves a warning in the kernel's log.
+  if (has_proc_) {
+    const Descriptor memory(::open(fmt::format("/proc/{}/mem", tid).c_str(), O_RDONLY | O_CLOEXEC));
+    char byte = 0;
+    std::ignore = pread(memory.get(), &byte, 1, static_cast<off_t>(start));
+  }
+  touch_stack_pages(tid, start);
 }
 
 }  // namespace stipple
