@@ -37,6 +37,7 @@ def high_rate(bench: Bench) -> None:
     bench.figure("samples", info["samples"], "")
     bench.figure("stack window", info["counters"]["stack_window"], "B")
     bench.figure("samples lost", info["lost"], "", most=0)
+    bench.figure("of those, to a full buffer", info["counters"]["lost_ring_full"], "", most=0)
 
 
 def many_cpus(bench: Bench) -> None:
