@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
@@ -12,6 +13,7 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "base/standard_streams.h"
 #include "base/text.h"
 
 namespace stipple {
@@ -84,8 +86,8 @@ bool write_control_file(const std::string& path, std::string_view text) {
 bool write_all(int descriptor, Bytes bytes) {
   while (!bytes.empty()) {
     const ssize_t size = TEMP_FAILURE_RETRY(write(descriptor, bytes.data(), bytes.size()));
-    if (size < 0) return false;
-    bytes = bytes.subspan(size);
+    if (size < 0 && !wait_until_ready(descriptor, POLLOUT)) return false;
+    if (size > 0) bytes = bytes.subspan(size);
   }
   return true;
 }

@@ -1,6 +1,7 @@
 #include "base/input.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -8,6 +9,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/standard_streams.h"
 
 namespace stipple {
 namespace {
@@ -18,6 +20,7 @@ Descriptor copy_to_temporary_file(const Descriptor& source, const std::string& n
   Descriptor copy = create_temporary_file();
   std::vector<uint8_t> buffer(kWindowSize);
   while (const ssize_t size = TEMP_FAILURE_RETRY(::read(source.get(), buffer.data(), buffer.size()))) {
+    if (size < 0 && wait_until_ready(source.get(), POLLIN)) continue;
     if (size < 0) throw Error("cannot read {}: {}", name, describe_errno());
     if (!write_all(copy.get(), Bytes(buffer).first(size))) {
       throw Error("cannot copy {} to the temporary directory: {}; set TMPDIR to another", name, describe_errno());

@@ -1,6 +1,7 @@
 #include "base/output.h"
 
 #include <fcntl.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,11 +17,17 @@ Output::Output(Descriptor file, std::string name) : file_(std::move(file)), name
   if (!file_) throw Error("cannot write {}: {}", name_, describe_errno());
 }
 
+Output::Output(std::string name, std::string destination)
+    : name_(std::move(name)), destination_(std::move(destination)) {
+  start_draft();
+}
+
 Output Output::standard_output() { return {Descriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)), "standard output"}; }
 Output Output::standard_error() { return {Descriptor(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)), "standard error"}; }
 
 Output Output::create(const std::string& path) {
   if (path == "-") return standard_output();
+  if (path.empty()) throw UsageError("the name of the file to write is empty");
   refuse_planted_output(path);
   struct stat status {};
   const bool exists = stat(path.c_str(), &status) == 0;
@@ -29,29 +36,55 @@ Output Output::create(const std::string& path) {
     return {Descriptor(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY)), path};
   }
   // A symbolic link stays, and its target is replaced.
-  const std::string destination = exists ? std::filesystem::canonical(path).string() : path;
-  auto draft = std::make_unique<Draft>(Draft{destination + ".XXXXXX", destination});
-  Output output(Descriptor(mkostemp(draft->path.data(), O_CLOEXEC)), path);
-  output.draft_ = std::move(draft);
-  return output;
+  return {path, exists ? std::filesystem::canonical(path).string() : path};
 }
 
 Output::~Output() {
-  if (draft_) unlink(draft_->path.c_str());
+  if (draft_) unlink(draft_->c_str());
+}
+
+void Output::start_draft() {
+  auto draft = std::make_unique<std::string>(destination_ + ".XXXXXX");
+  file_ = Descriptor(mkostemp(draft->data(), O_CLOEXEC));
+  if (!file_) throw Error("cannot write {}: {}", name_, describe_errno());
+  draft_ = std::move(draft);
+}
+
+void Output::restore_if_deleted() {
+  struct stat status {};
+  if (destination_.empty() || fstat(file_.get(), &status) != 0 || status.st_nlink != 0) return;
+  const Descriptor deleted = std::move(file_);
+  create_private_folders(std::filesystem::path(destination_).parent_path());
+  start_draft();
+  for (off_t copied = 0; copied < status.st_size;) {
+    if (sendfile(file_.get(), deleted.get(), &copied, status.st_size - copied) > 0) continue;
+    throw Error("{} was deleted, and cannot be written anew: {}", name_, describe_errno());
+  }
 }
 
 void Output::publish() {
-  const std::string old = draft_->destination + ".old";
-  if (std::rename(draft_->destination.c_str(), old.c_str()) != 0 && errno != ENOENT) {
+  const std::string old = destination_ + ".old";
+  if (std::rename(destination_.c_str(), old.c_str()) != 0 && errno != ENOENT) {
     throw Error("cannot keep {} as {}: {}", name_, old, describe_errno());
   }
-  if (std::rename(draft_->path.c_str(), draft_->destination.c_str()) != 0) {
+  if (std::rename(draft_->c_str(), destination_.c_str()) != 0) {
     throw Error("cannot write {}: {}", name_, describe_errno());
   }
   draft_.reset();
 }
 
+std::string Output::finish() {
+  restore_if_deleted();
+  flush();
+  const std::string link = fmt::format("/proc/self/fd/{}", file_.get());
+  std::error_code unknown;
+  if (destination_.empty() || std::filesystem::equivalent(link, destination_, unknown)) return name_;
+  const std::string place = std::filesystem::read_symlink(link, unknown);
+  return place.empty() ? name_ : place;
+}
+
 void Output::flush_first(size_t size) {
+  if (draft_) restore_if_deleted();
   if (!write_all(file_.get(), as_bytes(buffer_).first(size)))
     throw Error("cannot write {}: {}", name_, describe_errno());
   if (draft_) publish();

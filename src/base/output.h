@@ -36,6 +36,9 @@ class Output {
     flush_if_full();
   }
   void flush() { flush_first(buffer_.size()); }
+  // The last flush of a file that stayed open while a job ran. If it was deleted meanwhile, it is written anew.
+  // Returns its path, which is another if it was moved.
+  std::string finish();
 
   // The bytes given so far.
   uint64_t size() const { return flushed_ + buffer_.size(); }
@@ -44,13 +47,10 @@ class Output {
  private:
   static constexpr size_t kBufferSize = 128 * 1024;
 
-  // A file under a temporary name, and the name that it will get.
-  struct Draft {
-    std::string path;
-    std::string destination;
-  };
-
   Output(Descriptor file, std::string name);
+  Output(std::string name, std::string destination);
+  void start_draft();
+  void restore_if_deleted();
   void publish();
   void flush_first(size_t size);
   // Whole, aligned blocks get large pages in the file cache, which takes the kernel a third less time.
@@ -60,7 +60,8 @@ class Output {
 
   Descriptor file_;
   std::string name_;
-  std::unique_ptr<Draft> draft_;
+  std::string destination_;             // Empty for a file that is written in place.
+  std::unique_ptr<std::string> draft_;  // Its name until the first flush.
   std::string buffer_;
   uint64_t flushed_ = 0;
 };

@@ -35,6 +35,14 @@ std::vector<std::string> cgroups_under(const std::string& directory) {
   return found;
 }
 
+void add_members(const std::string& directory, std::vector<int32_t>& pids) {
+  const std::string list = read_file(directory + "/cgroup.procs").value_or("");
+  for (const std::string_view line : split(list, '\n')) {
+    // Processes of other PID namespaces show as 0.
+    if (const int32_t pid = parse_number<int32_t>(line).value_or(0); pid > 0) pids.push_back(pid);
+  }
+}
+
 bool remove_cgroup(const std::string& directory) {
   if (rmdir(directory.c_str()) == 0) return true;
   for (const std::string& cgroup : cgroups_under(directory)) rmdir(cgroup.c_str());
@@ -109,13 +117,7 @@ Descriptor open_cgroup(const std::string& directory) {
 
 std::vector<int32_t> processes_in_cgroup(const std::string& directory) {
   std::vector<int32_t> pids;
-  for (const std::string& cgroup : cgroups_under(directory)) {
-    const std::string list = read_file(cgroup + "/cgroup.procs").value_or("");
-    for (const std::string_view line : split(list, '\n')) {
-      // Processes of other PID namespaces show as 0.
-      if (const int32_t pid = parse_number<int32_t>(line).value_or(0); pid > 0) pids.push_back(pid);
-    }
-  }
+  for (const std::string& cgroup : cgroups_under(directory)) add_members(cgroup, pids);
   return pids;
 }
 
@@ -172,7 +174,10 @@ JobCgroup::~JobCgroup() {
   const std::string parent = directory_.substr(0, directory_.rfind('/')) + "/cgroup.procs";
   // Processes may fork while they are being moved, and one that is exiting holds on for a moment.
   for (int attempt = 0; attempt < kRemovalAttempts && !remove_cgroup(directory_); ++attempt) {
-    for (const int32_t pid : processes_in_cgroup(directory_)) write_control_file(parent, std::to_string(pid));
+    std::vector<int32_t> members;
+    add_members(directory_, members);
+    if (members.empty() && !processes_in_cgroup(directory_).empty()) return;
+    for (const int32_t pid : members) write_control_file(parent, std::to_string(pid));
     if (attempt > 0) std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
 }

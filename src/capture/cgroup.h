@@ -58,7 +58,8 @@ class JobCgroup {
   explicit JobCgroup(std::string directory) : directory_(std::move(directory)) {}
   JobCgroup(const JobCgroup&) = delete;
   JobCgroup& operator=(const JobCgroup&) = delete;
-  // Moves any process that is still in it back to where it would have been, and removes it.
+  // Moves any process that is still in it back to where it would have been, and removes it. One that has a
+  // cgroup in use below it stays, for a later recorder to remove.
   ~JobCgroup();
 
   bool add(int32_t pid);

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <csignal>
+#include <cstring>
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -91,6 +92,21 @@ const std::optional<Command::Ending>& Command::ending() {
 
 void Command::send(int signal) const {
   if (!ending_) kill(pid_, signal);
+}
+
+void Command::resume_if_stopped() const {
+  siginfo_t event{};
+  if (waitid(P_PID, pid_, &event, WSTOPPED | WNOHANG | WNOWAIT) == 0 && event.si_code == CLD_STOPPED) send(SIGCONT);
+}
+
+void Command::terminate() const {
+  send(SIGTERM);
+  resume_if_stopped();
+}
+
+std::string Command::Ending::remark() const {
+  if (signal == 0 || signal == SIGINT || signal == SIGPIPE) return "";
+  return fmt::format("The command was killed by signal {} ({}).", signal, strsignal(signal));
 }
 
 }  // namespace stipple

@@ -18,6 +18,9 @@ class Command {
     int signal = 0;
     uint64_t user_time = 0;  // With the descendants that it waited for.
     uint64_t kernel_time = 0;
+
+    // What a shell would have said of a signal that killed it; empty if nothing.
+    std::string remark() const;
   };
 
   explicit Command(std::vector<std::string> arguments);
@@ -30,11 +33,15 @@ class Command {
   const std::string& program() const { return arguments_.front(); }
 
   void release();
+  bool is_released() const { return released_; }
   // Waits for the exec, and throws if it failed. It blocks only if the exec does, so it may be left to any thread.
   void confirm_start() const;
   // Does not wait.
   const std::optional<Ending>& ending();
   void send(int signal) const;
+  // A signal that asks a stopped command to end has no effect until it runs.
+  void resume_if_stopped() const;
+  void terminate() const;
 
  private:
   std::vector<std::string> arguments_;

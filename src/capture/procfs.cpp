@@ -77,6 +77,14 @@ std::string thread_name(int32_t tid) {
   return name;
 }
 
+bool has_ended(int32_t id, bool whole_process) {
+  const auto status = read_file(fmt::format("/proc/{}/status", id));
+  if (!status) return true;
+  // A process's first thread is a zombie for as long as the others run on.
+  return status->find("\nState:\tZ") != std::string::npos &&
+         (!whole_process || status->find("\nThreads:\t1\n") != std::string::npos);
+}
+
 void parse_maps(int32_t pid, std::string_view maps, RawSink& sink) {
   const auto number = [](std::string_view text, int base) { return parse_number<uint64_t>(text, base).value_or(0); };
   const auto part = [](std::string_view text) { return parse_number<uint32_t>(text, 16).value_or(0); };

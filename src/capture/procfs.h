@@ -24,6 +24,8 @@ std::vector<int32_t> list_threads(int32_t pid);
 // The process that a thread belongs to.
 std::optional<int32_t> process_of(int32_t tid);
 std::string thread_name(int32_t tid);
+// Whether a thread is gone or a zombie; with `whole_process`, and no other thread of its process is left.
+bool has_ended(int32_t id, bool whole_process);
 
 // Tells `sink` of the code in a text in the form of /proc/PID/maps.
 void parse_maps(int32_t pid, std::string_view maps, RawSink& sink);

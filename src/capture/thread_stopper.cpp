@@ -8,6 +8,7 @@
 #include <chrono>
 
 #include "base/error.h"
+#include "base/thread.h"
 #include "capture/command.h"
 #include "capture/procfs.h"
 
@@ -65,7 +66,8 @@ std::string ThreadStopper::refusal() {
       describe_errno(error));
 }
 
-ThreadStopper::ThreadStopper(int32_t command) : command_(command), reaper_([this] { reap_until_closed(); }) {
+ThreadStopper::ThreadStopper(int32_t command)
+    : command_(command), reaper_(start_thread([this] { reap_until_closed(); })) {
   prctl(PR_SET_CHILD_SUBREAPER, 1L);
 }
 

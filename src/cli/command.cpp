@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/output.h"
 #include "base/text.h"
+#include "record/signals.h"
 
 namespace stipple {
 namespace {
@@ -62,6 +63,10 @@ void tell_user(std::string_view message) {
   write_all(STDERR_FILENO, as_bytes(fmt::format("stipple: {}\n", printable(message))));
 }
 
+void tell_failure(const std::exception& error) {
+  tell_user(dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what());
+}
+
 int run_command(std::string_view program, Arguments arguments) {
   const Subcommand* linked = find_command(program.substr(program.rfind('/') + 1));
   const bool is_link = linked != nullptr && linked->group == Subcommand::Group::kOlderTool;
@@ -70,17 +75,18 @@ int run_command(std::string_view program, Arguments arguments) {
     return kWrongCall;
   }
   try {
-    return is_link ? dispatch(std::string(linked->name), arguments) : dispatch(arguments.front(), arguments.subspan(1));
+    const int status =
+        is_link ? dispatch(std::string(linked->name), arguments) : dispatch(arguments.front(), arguments.subspan(1));
+    // A shell stops its script only if the program dies of Ctrl-C, as the command has.
+    if (status == 128 + SIGINT && got_keyboard_interrupt()) die_of(SIGINT);
+    return status;
   } catch (const HelpShown&) {
     return 0;
   } catch (const UsageError& error) {
     tell_user(error.what());
     return kWrongCall;
-  } catch (const std::bad_alloc&) {
-    tell_user("out of memory");
-    return kFailure;
   } catch (const std::exception& error) {
-    tell_user(error.what());
+    tell_failure(error);
     return kFailure;
   }
 }

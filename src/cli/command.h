@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <span>
 #include <string_view>
 
@@ -31,5 +32,6 @@ int run_command(std::string_view program, Arguments arguments);
 
 // Prints "stipple: message" on standard error.
 void tell_user(std::string_view message);
+void tell_failure(const std::exception& error);
 
 }  // namespace stipple

@@ -3,11 +3,13 @@
 #include <poll.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "capture/counters.h"
+#include "capture/procfs.h"
 #include "pmu/machine.h"
 
 namespace stipple {
@@ -16,31 +18,22 @@ namespace {
 // A counter without a ring cannot be polled for its thread's end, so /proc is looked at this often.
 constexpr uint64_t kWatchInterval = 20 * kMillisecond;
 
-bool has_ended(int32_t id, bool whole_process) {
-  const auto status = read_file(fmt::format("/proc/{}/status", id));
-  if (!status) return true;
-  // A process's first thread is a zombie for as long as the others run on.
-  return status->find("\nState:\tZ") != std::string::npos &&
-         (!whole_process || status->find("\nThreads:\t1\n") != std::string::npos);
-}
-
-// Signals changes these for good, and the command of the next run must not inherit that.
+// Signals and Command change these for good, and the command of the next run must not inherit that.
 class SavedSignalActions {
  public:
   SavedSignalActions() {
-    sigaction(SIGPIPE, nullptr, &pipe_);
-    sigaction(SIGXFSZ, nullptr, &file_size_);
+    for (size_t i = 0; i < kChanged.size(); ++i) sigaction(kChanged[i], nullptr, &actions_[i]);
   }
   SavedSignalActions(const SavedSignalActions&) = delete;
   SavedSignalActions& operator=(const SavedSignalActions&) = delete;
   ~SavedSignalActions() {
-    sigaction(SIGPIPE, &pipe_, nullptr);
-    sigaction(SIGXFSZ, &file_size_, nullptr);
+    for (size_t i = 0; i < kChanged.size(); ++i) sigaction(kChanged[i], &actions_[i], nullptr);
   }
 
  private:
-  struct sigaction pipe_ {};
-  struct sigaction file_size_ {};
+  static constexpr std::array kChanged{SIGPIPE, SIGXFSZ, SIGCHLD};
+
+  std::array<struct sigaction, kChanged.size()> actions_{};
 };
 
 class CountingRun {
@@ -66,13 +59,14 @@ class CountingRun {
     CountedRuns::Run result{counters_.read(), end - start};
     if (!command_) return result;
     const bool time_up = end >= deadline && !command_->ending();
-    if (time_up) command_->send(SIGTERM);
+    if (time_up) command_->terminate();
     while (!command_->ending()) wait(UINT64_MAX);
     result.status = time_up && command_->ending()->signal == SIGTERM ? 0 : command_->ending()->status;
     return result;
   }
 
   bool interrupted() const { return interrupted_; }
+  std::string remark() const { return command_ && !interrupted_ ? command_->ending()->remark() : ""; }
 
  private:
   bool target_ended() {
@@ -122,6 +116,7 @@ CountedRuns count_events(const RecordOptions& options, uint64_t repeats) {
     CountingRun run(options, plan);
     result.runs.push_back(run.run());
     if (!run.interrupted() && result.runs.back().status == 0) continue;
+    if (std::string remark = run.remark(); !remark.empty()) result.notes.push_back(std::move(remark));
     if (result.runs.size() < repeats) {
       result.notes.push_back(fmt::format("Stopped after {} of {}, as the last {}.", count_of(result.runs.size(), "run"),
                                          repeats, run.interrupted() ? "was interrupted" : "failed"));

@@ -29,6 +29,7 @@ constexpr size_t kLargestHandOver = 4 << 20;
 constexpr uint64_t kUrgentHandOverInterval = 16 * kMillisecond;
 // The first hand-overs come early: a stack page that cuts stacks is only mapped once a sample has shown it.
 constexpr uint64_t kFirstHandOver = 4 * kMillisecond;
+constexpr uint64_t kSignalInterval = 50 * kMillisecond;
 constexpr size_t kLongestThreadName = 15;
 
 }  // namespace
@@ -47,6 +48,7 @@ bool pass_on_signals(Signals& signals, const Command* command) {
     if (command != nullptr && !signal->from_terminal) command->send(signal->number);
     // The others are the command's business: SIGQUIT makes a JVM print its threads, and it runs on.
     const bool ends_recording = signal->number == SIGINT || signal->number == SIGTERM || signal->number == SIGHUP;
+    if (command != nullptr && ends_recording) command->resume_if_stopped();
     stop = stop || ends_recording || command == nullptr;
   }
   return stop;
@@ -142,13 +144,23 @@ Recorder::Stop Recorder::record(SampleSink& sink, const std::function<void()>& t
   const uint64_t end_time = now();
   if (whole_stacks) whole_stacks->finish();
   while (session_->drain(queue).queue_full) queue.wait_for_room();
-  resolving.finish();
+  finish_resolving(resolving);
   watch.finish(stop_time);
   if (waiting) waiting->finish(stop_time);
   if (whole_stacks) whole_stacks->report(profile_.quality);
   profile_.origin.end_time = end_time;
   account(counter.total(), resolver->exits_seen(), watch);
+  if (options_.target.is_command()) unfinished_ = resolver->unfinished_processes();
+  if (stop == Stop::kTargetEnded) note_ending();
   return stop;
+}
+
+// A pipe's reader may never take the rest. A signal that comes this late then ends Stipple, as it would any program.
+void Recorder::finish_resolving(ResolvingThread& resolving) {
+  const uint64_t start = now();
+  while (!resolving.finish_within(kSignalInterval)) {
+    if (pass_on_signals(signals_, command_.get()) && now() - start > kSecond) die_of(SIGTERM);
+  }
 }
 
 void Recorder::request_stop() {
@@ -189,19 +201,19 @@ Recorder::Stop Recorder::drain_until_stopped(RecordQueue& queue, WholeStacks* wh
 }
 
 void Recorder::terminate_command() {
-  if (command_) command_->send(SIGTERM);
+  if (command_) command_->terminate();
 }
 
 std::optional<Command::Ending> Recorder::wait_for_command(std::optional<uint64_t> timeout) {
   const uint64_t start = now();
-  while (command_ && !command_->ending()) {
+  while (has_command() && !command_->ending()) {
     if (stopper_) stopper_->serve();
     if (timeout && now() - start >= *timeout) return std::nullopt;
     pollfd signals{signals_.descriptor(), POLLIN, 0};
     poll(&signals, 1, timeout ? static_cast<int>(*timeout / kMillisecond) : -1);
     pass_on_signals(signals_, command_.get());
   }
-  return command_ ? command_->ending() : std::nullopt;
+  return has_command() ? command_->ending() : std::nullopt;
 }
 
 }  // namespace stipple

@@ -22,6 +22,7 @@
 
 namespace stipple {
 
+class ResolvingThread;
 class WholeStacks;
 
 struct RecordOptions {
@@ -60,11 +61,14 @@ class Recorder {
   const LiveStatus& status() const { return status_; }
 
   int32_t command_pid() const { return command_ ? command_->pid() : kUnknownId; }
-  bool has_command() const { return command_ != nullptr; }
+  // False before record() has let it start.
+  bool has_command() const { return command_ && command_->is_released(); }
   // Sends the command SIGTERM.
   void terminate_command();
   // Waits for the command, and passes signals on to it. Nothing if there is none, or if the time ran out first.
   std::optional<Command::Ending> wait_for_command(std::optional<uint64_t> timeout = std::nullopt);
+  // Of the processes that the command had started by the recording's end, those that still run.
+  std::vector<int32_t> survivors() const;
 
  private:
   // Returns whether stops are to be the only source of samples.
@@ -73,9 +77,12 @@ class Recorder {
   void describe_origin();
   void describe_run(const std::vector<std::string>& notes);
   Stop drain_until_stopped(RecordQueue& queue, WholeStacks* whole_stacks, const std::function<bool()>& failed);
+  void finish_resolving(ResolvingThread& resolving);
   // Those that are sampled as a whole; none for a job.
   std::vector<int> whole_cpus() const;
   void account(uint64_t sampled_time, uint64_t exits, const TimerWatch& watch);
+  // For a command that has ended by itself.
+  void note_ending();
 
   RecordOptions options_;
   Profile& profile_;
@@ -86,6 +93,7 @@ class Recorder {
   // Before the session, so that the job's cgroup is removed after the events on it are closed.
   Attachment attachment_;
   std::optional<Session> session_;
+  std::vector<int32_t> unfinished_;  // The command's processes whose exit was not seen.
   LiveStatus status_;
   std::atomic<bool> stop_requested_ = false;
 };

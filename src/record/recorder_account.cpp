@@ -42,4 +42,22 @@ void Recorder::account(uint64_t sampled_time, uint64_t exits, const TimerWatch& 
   count_missed_time(coverage, quality);
 }
 
+void Recorder::note_ending() {
+  if (!command_ || !command_->ending()) return;
+  Quality& quality = profile_.quality;
+  if (std::string remark = command_->ending()->remark(); !remark.empty()) quality.note(std::move(remark));
+  // The records of exits may be among the lost.
+  if (unfinished_.empty() || quality[Counter::kLostRingFull] != 0) return;
+  const size_t count = unfinished_.size();
+  quality.note(fmt::format("{} of the job's processes outlived the command{}, and {} sampled only until then.{}", count,
+                           attachment_.job_cgroup ? " or left its cgroup" : "", count == 1 ? "was" : "were",
+                           attachment_.job_cgroup ? " --no-cgroup follows one that leaves." : ""));
+}
+
+std::vector<int32_t> Recorder::survivors() const {
+  std::vector<int32_t> pids = unfinished_;
+  std::erase_if(pids, [&](int32_t pid) { return pid == command_pid() || has_ended(pid, true); });
+  return pids;
+}
+
 }  // namespace stipple

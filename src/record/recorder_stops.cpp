@@ -95,11 +95,12 @@ Recorder::Stop Recorder::record_without_events(SampleSink& sink, const std::func
   const Stop stop = sample_until_stopped();
   const uint64_t end_time = now();
   sampler.finish();
-  resolving.finish();
+  finish_resolving(resolving);
   profile_.origin.end_time = end_time;
   const auto& ending = command_->ending();
   sampler.report(stop == Stop::kTargetEnded ? ending->user_time + ending->kernel_time : 0, support_.explain_refusal(),
                  profile_.quality);
+  if (stop == Stop::kTargetEnded) note_ending();
   return stop;
 }
 

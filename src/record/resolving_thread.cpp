@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/prefetch.h"
+#include "base/thread.h"
 
 namespace stipple {
 namespace {
@@ -16,7 +17,7 @@ ResolvingThread::ResolvingThread(RecordQueue& queue, RecordDecoder& decoder, std
       decoder_(decoder),
       prepare_(std::move(prepare)),
       after_batch_(std::move(after_batch)),
-      thread_([this] { run(); }) {}
+      thread_(start_thread([this] { run(); })) {}
 
 ResolvingThread::~ResolvingThread() {
   queue_.close();
@@ -27,6 +28,13 @@ void ResolvingThread::finish() {
   queue_.close();
   thread_.join();
   if (failure_) std::rethrow_exception(failure_);
+}
+
+bool ResolvingThread::finish_within(uint64_t timeout) {
+  queue_.close();
+  if (end_.wait_for(std::chrono::nanoseconds(timeout)) == std::future_status::timeout) return false;
+  finish();
+  return true;
 }
 
 void ResolvingThread::run() {
@@ -53,6 +61,7 @@ void ResolvingThread::run() {
     while (queue_.exchange(batches)) {
     }
   }
+  ended_.set_value();
 }
 
 }  // namespace stipple

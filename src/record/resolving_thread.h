@@ -3,6 +3,7 @@
 #include <atomic>
 #include <exception>
 #include <functional>
+#include <future>
 #include <thread>
 
 #include "capture/record_decoder.h"
@@ -25,6 +26,8 @@ class ResolvingThread {
   bool failed() const { return failed_; }
   // Closes the queue, waits until it is empty, and throws what the thread threw.
   void finish();
+  // The same, but returns false if that takes longer than `timeout` nanoseconds.
+  bool finish_within(uint64_t timeout);
 
  private:
   void run();
@@ -35,6 +38,8 @@ class ResolvingThread {
   std::function<void()> after_batch_;
   std::exception_ptr failure_;
   std::atomic<bool> failed_ = false;
+  std::promise<void> ended_;
+  std::future<void> end_ = ended_.get_future();
   std::thread thread_;
 };
 

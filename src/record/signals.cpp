@@ -6,7 +6,19 @@
 
 #include "base/error.h"
 
+#include <atomic>
+
 namespace stipple {
+namespace {
+
+std::atomic<bool> keyboard_interrupt = false;
+
+bool is_ignored(int signal) {
+  struct sigaction action {};
+  return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+}  // namespace
 
 Signals::Signals(bool take_over) : take_over_(take_over) {
   if (!take_over) {
@@ -21,8 +33,7 @@ Signals::Signals(bool take_over) : take_over_(take_over) {
   sigemptyset(&taken);
   for (const int number : {SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD}) sigaddset(&taken, number);
   // Under nohup a hang-up ends nothing.
-  struct sigaction hang_up {};
-  if (sigaction(SIGHUP, nullptr, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN) sigaddset(&taken, SIGHUP);
+  if (!is_ignored(SIGHUP)) sigaddset(&taken, SIGHUP);
   descriptor_ = Descriptor(signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK));
   if (!descriptor_) throw Error("cannot watch for signals: {}", describe_errno());
   pthread_sigmask(SIG_BLOCK, &taken, &previous_);
@@ -39,8 +50,27 @@ void Signals::wake() const { take_over_ ? kill(getpid(), SIGCHLD) : eventfd_writ
 
 std::optional<Signals::Received> Signals::next() {
   signalfd_siginfo info{};
-  if (read(descriptor_.get(), &info, sizeof info) != sizeof info) return std::nullopt;
-  return Received{static_cast<int>(info.ssi_signo), info.ssi_code == SI_KERNEL && info.ssi_signo != SIGHUP};
+  while (read(descriptor_.get(), &info, sizeof info) == sizeof info) {
+    const Received received{static_cast<int>(info.ssi_signo), info.ssi_code == SI_KERNEL && info.ssi_signo != SIGHUP};
+    if (received.number == SIGINT && received.from_terminal) {
+      // Ctrl-C is not meant for a script's background jobs.
+      if (is_ignored(SIGINT)) continue;
+      keyboard_interrupt = true;
+    }
+    return received;
+  }
+  return std::nullopt;
+}
+
+bool got_keyboard_interrupt() { return keyboard_interrupt; }
+
+void die_of(int signal) {
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, signal);
+  std::signal(signal, SIG_DFL);
+  pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
+  raise(signal);
 }
 
 }  // namespace stipple

@@ -34,4 +34,9 @@ class Signals {
   Descriptor descriptor_;
 };
 
+// Whether any Signals has delivered a Ctrl-C from the terminal.
+bool got_keyboard_interrupt();
+// Ends this process as the signal would if nothing had taken it over.
+void die_of(int signal);
+
 }  // namespace stipple

@@ -40,7 +40,8 @@ class TaskResolver final : public Resolver {
 
   void expect_exec(int32_t pid, std::string_view name) override {
     tasks_.on_name({.pid = pid, .tid = pid, .name = name});
-    tasks_.process(pid).described = tasks_.process(pid).launching = true;
+    ProcessState& process = tasks_.process(pid);
+    process.described = process.launching = process.birth_seen = true;
   }
 
   ThreadId thread_row(int32_t pid, int32_t tid) override {
@@ -54,6 +55,7 @@ class TaskResolver final : public Resolver {
   }
 
   uint64_t exits_seen() const override { return exits_; }
+  std::vector<int32_t> unfinished_processes() const override { return tasks_.unfinished_processes(); }
 
   void on_map(const MapEvent& event) override {
     const RuntimeAddress end = end_of(event.start, event.length);

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <string_view>
+#include <vector>
 
 #include "model/profile.h"
 #include "model/raw_events.h"
@@ -25,6 +26,8 @@ class Resolver : public RawSink {
   // The row that a sample of this thread would have now.
   virtual ThreadId thread_row(int32_t pid, int32_t tid) = 0;
   virtual uint64_t exits_seen() const = 0;
+  // The processes whose fork was seen, or whose exec was expected, and whose exit was not.
+  virtual std::vector<int32_t> unfinished_processes() const = 0;
 };
 
 }  // namespace stipple

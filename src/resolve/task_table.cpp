@@ -1,5 +1,7 @@
 #include "resolve/task_table.h"
 
+#include <algorithm>
+
 #include "base/clock.h"
 
 namespace stipple {
@@ -25,6 +27,16 @@ int32_t TaskTable::parent_of(int32_t pid) const {
   return found == processes_.end() ? kUnknownId : found->second.parent;
 }
 
+std::vector<int32_t> TaskTable::unfinished_processes() const {
+  std::vector<int32_t> pids;
+  for (const auto& [pid, process] : processes_) {
+    const auto first = threads_.find(pid);
+    if (process.birth_seen && first != threads_.end() && !first->second.exited) pids.push_back(pid);
+  }
+  std::ranges::sort(pids);
+  return pids;
+}
+
 void TaskTable::on_fork(const ForkEvent& event) {
   const ThreadState& parent = thread(event.parent_pid, event.parent_tid);
   const std::string name = parent.name;
@@ -36,6 +48,7 @@ void TaskTable::on_fork(const ForkEvent& event) {
   child.name = name;
   child.parent = event.parent_pid;
   child.threads = threads;
+  child.birth_seen = true;
   child.just_executed = false;
   if (!event.inherits_maps) child.space.clear();
 }

@@ -5,6 +5,7 @@
 #include <deque>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "model/raw_events.h"
 #include "resolve/address_space.h"
@@ -15,8 +16,9 @@ struct ProcessState {
   AddressSpace space;
   std::string name;
   int32_t parent = kUnknownId;
-  int threads = 0;             // Those in the table.
-  bool described = false;      // Its beginning was seen, or the host was asked about it.
+  int threads = 0;         // Those in the table.
+  bool described = false;  // Its beginning was seen, or the host was asked about it.
+  bool birth_seen = false;
   bool just_executed = false;  // No sample has shown it outside execve since it called that.
   bool launching = false;      // The recorder forked it, and it has not reached its exec.
   uint64_t losses_seen = 0;    // How often records had been lost when its maps were last known to be right.
@@ -38,6 +40,8 @@ class TaskTable {
   ProcessState& process(int32_t pid) { return processes_[pid]; }
   ThreadState& thread(int32_t pid, int32_t tid);
   int32_t parent_of(int32_t pid) const;
+  // Those whose birth was seen and whose first thread has not exited, in order.
+  std::vector<int32_t> unfinished_processes() const;
 
   void on_fork(const ForkEvent& event);
   void on_name(const NameEvent& event);

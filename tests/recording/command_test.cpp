@@ -11,8 +11,6 @@ using ::testing::Not;
 using ::testing::StartsWith;
 using TheCommand = Recording;
 
-// Runs until a condition holds, for at most half a minute.
-constexpr const char* kAwait = "await() { for i in $(seq 600); do eval \"$1\" && return; sleep 0.05; done; false; }\n";
 constexpr const char* kSamples = "$(stipple info --json 2>/dev/null | jq '.samples')";
 
 TEST_F(TheCommand, KeepsItsStreamsArgumentsAndStatus) {

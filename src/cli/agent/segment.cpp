@@ -1,6 +1,7 @@
 #include "cli/agent/segment.h"
 
 #include "base/clock.h"
+#include "base/thread.h"
 
 namespace stipple::agent {
 namespace {
@@ -24,7 +25,7 @@ Segment::~Segment() { stop(); }
 
 void Segment::begin(const ChooseStart& choose) {
   std::future<void> begun = begun_.get_future();
-  thread_ = std::thread([this, choose] {
+  thread_ = start_thread([this, choose] {
     try {
       record(choose);
     } catch (...) {

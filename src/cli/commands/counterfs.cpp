@@ -33,8 +33,7 @@ void record_to_file(Recorder& recorder, const std::string& path, const RecorderP
     reporter.tick();
   });
   writer.finish();
-  output.flush();
-  tell_user(fmt::format("wrote {} to {}", count_of(totals.samples(), "sample"), path));
+  tell_user(fmt::format("wrote {} to {}", count_of(totals.samples(), "sample"), output.finish()));
   const Verdict verdict = judge(reporter.profile.quality, totals.samples());
   write_all(STDERR_FILENO, as_bytes(verdict_text(verdict, terminal_width(STDERR_FILENO))));
 }

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <filesystem>
 
 #include "analysis/totals.h"
 #include "base/clock.h"
@@ -10,6 +11,7 @@
 #include "cli/command.h"
 #include "cli/dry_run.h"
 #include "cli/record_flags.h"
+#include "cli/survivors.h"
 #include "formats/stipple/writer.h"
 #include "record/runtimes.h"
 #include "ui/status_line.h"
@@ -59,7 +61,6 @@ Recorder::Stop record_to(Output& output, Recorder& recorder, const Profile& prof
                             lost == 0 ? "" : fmt::format(", {} lost", with_commas(lost))));
   });
   writer.finish();
-  output.flush();
   return stop;
 }
 
@@ -70,6 +71,7 @@ int wait_for_command(Recorder& recorder, Recorder::Stop stop) {
     tell_user("the recording has ended; waiting for the command");
   }
   const auto ending = recorder.wait_for_command();
+  if (stop == Recorder::Stop::kTimeUp) tell_survivors(recorder.survivors());
   return !ending || (stop == Recorder::Stop::kTimeUp && ending->signal == SIGTERM) ? 0 : ending->status;
 }
 
@@ -114,15 +116,19 @@ int run_record(Arguments arguments) {
   Profile profile;
   profile.origin.facts["producer"] = "stipple " STIPPLE_VERSION;
   prepare_runtimes(runtimes, options, profile.quality);
+  // Opening a pipe waits for its reader, which must be over before the recorder takes the signals.
+  std::error_code absent;
+  auto pipe = std::filesystem::is_fifo(path, absent) ? std::optional(create_binary_output(path)) : std::nullopt;
   Recorder recorder(std::move(options), profile);
-  Output output = create_binary_output(path);
+  Output output = pipe ? std::move(*pipe) : create_binary_output(path);
   Totals totals;
   Recorder::Stop stop{};
   try {
     stop = record_to(output, recorder, profile, totals, quiet);
-  } catch (const Error& error) {
+    if (const std::string place = output.finish(); path != "-") path = place;
+  } catch (const std::exception& error) {
     // The job goes on without the recording, and its own failure matters more.
-    tell_user(error.what());
+    tell_failure(error);
     const int status = wait_for_command(recorder, Recorder::Stop::kFailed);
     return status != 0 ? status : 1;
   }

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "cli/command.h"
 #include "cli/record_flags.h"
+#include "cli/survivors.h"
 #include "cli/top/live_view.h"
 #include "record/runtimes.h"
 
@@ -109,6 +110,7 @@ int run_top(Arguments arguments) {
   samples.hand_over();
   int status = 0;
   int32_t survivor = kUnknownId;
+  std::vector<int32_t> orphans;
   {
     top::Screen screen;
     top::LiveView view(screen, samples, std::move(view_options));
@@ -117,6 +119,7 @@ int run_top(Arguments arguments) {
     if (ending) status = ending->status;
     recorder->terminate_command();
     if (!recorder->wait_for_command(kPatience)) survivor = recorder->command_pid();
+    if (!ending) orphans = recorder->survivors();
     // This gives the signals back, so that Ctrl-C ends what follows.
     recorder.reset();
     view.end(status == 0 ? "Ended" : fmt::format("Ended with status {}", status));
@@ -124,6 +127,7 @@ int run_top(Arguments arguments) {
     }
   }
   if (survivor != kUnknownId) tell_user(fmt::format("the command, process {}, did not end on SIGTERM", survivor));
+  tell_survivors(orphans);
   return status;
 }
 

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "capture/counters.h"
+#include "capture/procfs.h"
 #include "cli/command.h"
 #include "pmu/machine.h"
 #include "record/recorder.h"
@@ -18,12 +19,6 @@ namespace {
 
 // The end of a task that is no child shows only in /proc.
 constexpr int kWatchMilliseconds = 20;
-
-bool is_running(int32_t id) {
-  const std::string status = read_file(fmt::format("/proc/{}/status", id)).value_or("");
-  const auto says = [&](std::string_view line) { return status.find(line) != std::string::npos; };
-  return !status.empty() && !(says("\nState:\tZ") && says("\nThreads:\t1\n"));
-}
 
 std::vector<Plan> plan_parts(const std::vector<CountedPart>& parts) {
   const KernelSupport support = KernelSupport::probe();
@@ -67,7 +62,7 @@ class Run {
     const uint64_t end = job_.duration != 0 ? job_.duration : UINT64_MAX;
     uint64_t due = job_.interval != 0 ? job_.interval : UINT64_MAX;
     uint64_t elapsed = 0;
-    for (bool interrupted = false; !interrupted && elapsed < end && !has_ended(); elapsed = now() - start) {
+    for (bool interrupted = false; !interrupted && elapsed < end && !targets_ended(); elapsed = now() - start) {
       if (elapsed >= due) {
         receive(read(), elapsed);
         due = (elapsed / job_.interval + 1) * job_.interval;
@@ -78,14 +73,15 @@ class Run {
     receive(read(), elapsed);
     if (!command_) return 0;
     const bool is_cut_short = elapsed >= end && !command_->ending();
-    if (is_cut_short) command_->send(SIGTERM);
+    if (is_cut_short) command_->terminate();
     while (!command_->ending()) wait(kSecond);
     return is_cut_short && command_->ending()->signal == SIGTERM ? 0 : command_->ending()->status;
   }
 
  private:
-  bool has_ended() {
-    return (command_ && command_->ending()) || (!tasks_.empty() && std::ranges::none_of(tasks_, is_running));
+  bool targets_ended() {
+    const auto is_gone = [](int32_t id) { return has_ended(id, true); };
+    return (command_ && command_->ending()) || (!tasks_.empty() && std::ranges::all_of(tasks_, is_gone));
   }
 
   // Returns whether a signal asked to stop.

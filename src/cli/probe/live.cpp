@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "capture/procfs.h"
+#include "cli/survivors.h"
 #include "probes/schedule.h"
 #include "record/recorder.h"
 
@@ -152,6 +153,7 @@ bool watch(const Target& target, const std::vector<Schedule::Source>& timers, Sc
   if (recorder.has_command() && !recorder.wait_for_command(kPatience))
     surroundings.warn("waiting for the command to end");
   const auto ending = recorder.wait_for_command();
+  if (schedule.has_exited()) tell_survivors(recorder.survivors());
   if (!interrupted && !schedule.has_exited() && !program.options.quiet) {
     const int status = ending ? ending->status : 0;
     surroundings.warn(fmt::format("pid {} has exited{}", surroundings.target,

@@ -13,6 +13,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/thread.h"
 #include "capture/blocked_thread.h"
 #include "capture/ring_watcher.h"
 
@@ -20,7 +21,7 @@ namespace stipple {
 
 class StackReader final : public RingWatcher {
  public:
-  StackReader() : thread_([this] { run(); }) {}
+  StackReader() : thread_(start_thread([this] { run(); })) {}
   ~StackReader() override;
 
   // For the draining thread. Asks for each thread that stays blocked.

@@ -1,0 +1,146 @@
+// What shells, scripts and jobs do around a recording.
+#include <fmt/core.h>
+
+#include <csignal>
+
+#include "recorded.h"
+
+namespace stipple::test {
+namespace {
+
+using ::testing::Contains;
+using ::testing::HasSubstr;
+using ::testing::Not;
+using Surroundings = Recording;
+
+std::vector<std::string> notes_of(const LoadedProfile& loaded) { return loaded.profile.quality.notes(); }
+
+TEST_F(Surroundings, AFileThatTheJobDeletesIsWrittenAnew) {
+  const Outcome outcome = sandbox.run(fmt::format(R"({}
+    mkdir out; export -f await
+    stipple record -o out/p -- bash -c 'shares 0.3; await "test -f out/p"; rm -r out; shares 0.1')",
+                                                  kAwait));
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, HasSubstr(" to out/p ("));
+  const auto profile = LoadedProfile::read(sandbox.path("out/p"));
+  EXPECT_TRUE(always_under(profile, "main", "half"));
+  EXPECT_EQ(profile.profile.quality[Counter::kDamagedParts], 0);
+  EXPECT_EQ(sandbox.output("ls -A out"), "p\n");
+}
+
+TEST_F(Surroundings, CountsOutliveAJobThatEmptiesTheirFolder) {
+  EXPECT_THAT(sandbox.output("mkdir out; stipple stat -o out/counts -- sh -c 'rm out/*'; cat out/*"),
+              HasSubstr("task-clock"));
+}
+
+TEST_F(Surroundings, AFileThatWasMovedIsReportedWhereItIs) {
+  const Outcome outcome = sandbox.run(
+      fmt::format(R"({}export -f await; stipple record -o p -- bash -c 'await "test -f p"; mv p moved')", kAwait));
+  EXPECT_THAT(outcome.err, HasSubstr("/work/moved ("));
+  EXPECT_EQ(sandbox.output("ls"), "moved\n");
+}
+
+TEST_F(Surroundings, MessagesForAClosedStreamReachNoFileAndTheCommandFindsItClosed) {
+  record("stipple record -- sh -c 'shares 0.1; test ! -e /proc/$$/fd/2' 2>&-");
+  EXPECT_EQ(sandbox.output("stipple export --to folded -o closed 2>&-; cat closed"),
+            sandbox.output("stipple export --to folded"));
+  EXPECT_EQ(sandbox.run("stipple export --to folded >&-").status, 1);
+}
+
+TEST_F(Surroundings, NonBlockingStreamsAreWaitedFor) {
+  build(R"(#include <fcntl.h>
+    #include <unistd.h>
+    int main(int count, char** words) {
+      fcntl(0, F_SETFL, O_NONBLOCK), fcntl(1, F_SETFL, O_NONBLOCK);
+      return execvp(words[1], words + 1);
+    })");
+  EXPECT_EQ(sandbox.output(R"(seq -f 'main;f%06g 1' 30000 > stacks
+      (sleep 0.3; cat stacks) | ./app stipple export --to folded - | (sleep 1; cmp - stacks) && echo same)"),
+            "same\n");
+}
+
+TEST_F(Surroundings, ACrashOfTheCommandIsTold) {
+  constexpr const char* kCrash = "The command was killed by signal 11 (Segmentation fault).";
+  EXPECT_THAT(notes_of(record("ulimit -c 0; stipple record -- sh -c 'kill -SEGV $$' || true")), Contains(kCrash));
+  EXPECT_THAT(sandbox.run("ulimit -c 0; stipple stat -- sh -c 'kill -SEGV $$'").out, HasSubstr(kCrash));
+  EXPECT_THAT(notes_of(record("stipple record -d 0.1 -- sleep 60")), Not(Contains(HasSubstr("killed"))));
+}
+
+TEST_F(Surroundings, ProcessesThatOutliveTheCommandAreTold) {
+  EXPECT_THAT(notes_of(record("stipple record -- sh -c 'sleep 60 & echo $! > pid'; kill $(cat pid)")),
+              Contains(HasSubstr("1 of the job's processes outlived the command")));
+  EXPECT_THAT(notes_of(record("stipple record -- sh -c 'true & seq 9 | sort | wc; wait'")),
+              Not(Contains(HasSubstr("outlived"))));
+}
+
+TEST_F(Surroundings, ProcessesThatRunOnWhenTheTimeIsUpAreNamed) {
+  const Outcome outcome =
+      sandbox.run("stipple record -q -d 1 -- sh -c 'sleep 60 & echo $!; wait' > pid; kill $(cat pid)");
+  EXPECT_THAT(outcome.err, ::testing::EndsWith("these run on: " + sandbox.read("pid")));
+}
+
+TEST_F(Surroundings, AStoppedCommandStillEnds) {
+  for (const char* tool : {"record", "stat"}) {
+    EXPECT_EQ(sandbox.run(fmt::format("timeout -s KILL 60 stipple {} -d 0.3 -- sh -c 'kill -STOP $$'", tool)).status,
+              0);
+  }
+  EXPECT_EQ(sandbox
+                .run(fmt::format(R"({}
+      timeout --foreground -k 60 60 stipple record -- sh -c 'echo $$ > pid; kill -STOP $$' &
+      await 'grep -qs "^State:.T" /proc/$(cat pid)/status'; kill $!; wait $!)",
+                                 kAwait))
+                .status,
+            128 + SIGTERM);
+}
+
+TEST_F(Surroundings, CtrlCStopsAScriptButNotItsBackgroundRecording) {
+  if (!sandbox.has_program("tmux")) GTEST_SKIP() << "tmux is not installed";
+  sandbox.write("script",
+                R"(stipple record -o back -- sh -c 'touch one; until test -f go; do sleep 0.1; done' 2> back.err &
+    stipple record -- sh -c 'touch two; exec sleep 60'
+    touch went-on)");
+  sandbox.output(fmt::format(R"({}
+    t() {{ tmux -S socket -f /dev/null "$@"; }}; trap 'touch go; t kill-server' EXIT
+    t new -d "trap : INT; bash script; touch ended; sleep 60"
+    await 'test -f one -a -f two'; t send-keys C-c; await 'test -f ended'; sleep 1.5
+    test ! -s back.err; touch go; await 'grep -q Verdict back.err'; test ! -e went-on)",
+                             kAwait));
+  EXPECT_EQ(LoadedProfile::read(sandbox.path("profile.stipple")).profile.quality[Counter::kDamagedParts], 0);
+}
+
+TEST_F(Surroundings, APipeWithoutAReaderLeavesTheRecorderOpenToSignals) {
+  EXPECT_EQ(sandbox.run("mkfifo pipe; timeout -k 60 0.5 stipple record -o pipe -- touch ran").status, 124);
+  EXPECT_EQ(sandbox.output("ls"), "pipe\n");
+}
+
+TEST_F(Surroundings, ARecorderWhoseReaderStallsEndsOnALateSignal) {
+  EXPECT_EQ(sandbox
+                .run(fmt::format(R"({}
+      mkfifo pipe; exec 3<> pipe; dd if=/dev/zero of=pipe bs=4096 oflag=nonblock
+      stipple record -o pipe -- touch ran 3>&- & await 'test -f ran'
+      await '! kill $!' || kill -9 $!; wait $!)",
+                                 kAwait))
+                .status,
+            128 + SIGTERM);
+}
+
+TEST_F(Surroundings, AThreadThatCannotStartIsNamedAsTheCause) {
+  if (sandbox.run("unshare --pid true").status != 0) GTEST_SKIP() << "it may not make a PID namespace";
+  const Outcome outcome = sandbox.run("timeout -s KILL 60 unshare --pid stipple record -- touch ran");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, ::testing::StartsWith("stipple: cannot start a thread"));
+  EXPECT_EQ(sandbox.output("ls"), "");
+}
+
+TEST_F(Surroundings, AnInnerRecordingOutlivesTheOuter) {
+  const auto profile = record(fmt::format(R"({}
+      export -f await
+      stipple record -o outer -- bash -c 'stipple record -- bash -c "touch ready; await \"test -f go\"; shares 0.4" 2> err &
+        await "test -f ready"'
+      touch go; await 'grep -q Verdict err'; stipple record -o cleaner -- true)",
+                                          kAwait));
+  EXPECT_TRUE(always_under(profile, "main", "half"));
+}
+
+}  // namespace
+}  // namespace stipple::test
