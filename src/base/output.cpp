@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/guarded_files.h"
+#include "base/text.h"
 
 namespace stipple {
 
@@ -19,6 +20,8 @@ Output::Output(Descriptor file, std::string name) : file_(std::move(file)), name
 
 Output::Output(std::string name, std::string destination)
     : name_(std::move(name)), destination_(std::move(destination)) {
+  std::error_code no_folder;
+  full_path_ = std::filesystem::absolute(destination_, no_folder);
   start_draft();
 }
 
@@ -50,14 +53,25 @@ void Output::start_draft() {
   draft_ = std::move(draft);
 }
 
-void Output::restore_if_deleted() {
-  struct stat status {};
-  if (destination_.empty() || fstat(file_.get(), &status) != 0 || status.st_nlink != 0) return;
+bool Output::is_at(const std::string& path) const {
+  struct stat own {};
+  struct stat named {};
+  return fstat(file_.get(), &own) == 0 && stat(path.c_str(), &named) == 0 && own.st_ino == named.st_ino &&
+         own.st_dev == named.st_dev;
+}
+
+// The job's folders are not Stipple's to make, so the file goes into the nearest one that is left.
+void Output::write_anew() {
   const Descriptor deleted = std::move(file_);
-  create_private_folders(std::filesystem::path(destination_).parent_path());
+  const off_t size = lseek(deleted.get(), 0, SEEK_END);
+  std::error_code absent;
+  std::filesystem::path folder = std::filesystem::path(full_path_).parent_path();
+  while (folder.has_relative_path() && !std::filesystem::is_directory(folder, absent)) folder = folder.parent_path();
+  destination_ = folder / file_name(full_path_);
+  if (destination_ != full_path_) name_ = destination_;
   start_draft();
-  for (off_t copied = 0; copied < status.st_size;) {
-    if (sendfile(file_.get(), deleted.get(), &copied, status.st_size - copied) > 0) continue;
+  for (off_t copied = 0; copied < size;) {
+    if (sendfile(file_.get(), deleted.get(), &copied, size - copied) > 0) continue;
     throw Error("{} was deleted, and cannot be written anew: {}", name_, describe_errno());
   }
 }
@@ -74,17 +88,20 @@ void Output::publish() {
 }
 
 std::string Output::finish() {
-  restore_if_deleted();
+  if (!destination_.empty() && !is_at(draft_ ? *draft_ : destination_)) {
+    std::error_code unknown;
+    const std::string place = std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", file_.get()), unknown);
+    if (!draft_ && is_at(place)) {
+      name_ = place;
+    } else {
+      write_anew();
+    }
+  }
   flush();
-  const std::string link = fmt::format("/proc/self/fd/{}", file_.get());
-  std::error_code unknown;
-  if (destination_.empty() || std::filesystem::equivalent(link, destination_, unknown)) return name_;
-  const std::string place = std::filesystem::read_symlink(link, unknown);
-  return place.empty() ? name_ : place;
+  return name_;
 }
 
 void Output::flush_first(size_t size) {
-  if (draft_) restore_if_deleted();
   if (!write_all(file_.get(), as_bytes(buffer_).first(size)))
     throw Error("cannot write {}: {}", name_, describe_errno());
   if (draft_) publish();

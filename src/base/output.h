@@ -37,7 +37,7 @@ class Output {
   }
   void flush() { flush_first(buffer_.size()); }
   // The last flush of a file that stayed open while a job ran. If it was deleted meanwhile, it is written anew.
-  // Returns its path, which is another if it was moved.
+  // Returns its path, which is another if it was moved or its folder is gone.
   std::string finish();
 
   // The bytes given so far.
@@ -50,7 +50,8 @@ class Output {
   Output(Descriptor file, std::string name);
   Output(std::string name, std::string destination);
   void start_draft();
-  void restore_if_deleted();
+  bool is_at(const std::string& path) const;
+  void write_anew();
   void publish();
   void flush_first(size_t size);
   // Whole, aligned blocks get large pages in the file cache, which takes the kernel a third less time.
@@ -61,6 +62,7 @@ class Output {
   Descriptor file_;
   std::string name_;
   std::string destination_;             // Empty for a file that is written in place.
+  std::string full_path_;               // The same from the root, should the working directory go.
   std::unique_ptr<std::string> draft_;  // Its name until the first flush.
   std::string buffer_;
   uint64_t flushed_ = 0;

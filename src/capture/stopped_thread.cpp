@@ -1,8 +1,11 @@
 #include "capture/stopped_thread.h"
 
 #include <elf.h>
+#include <fmt/core.h>
 #include <sys/ptrace.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <sys/uio.h>
 #include <sys/user.h>
 
@@ -26,6 +29,33 @@ bool StoppedThread::release() {
 
 #if defined(__x86_64__)
 
+namespace {
+
+// Such as /dev/zero and /dev/urandom. From other files, a read ends short for reasons of its own.
+bool is_memory_device(int32_t tid, int descriptor) {
+  constexpr unsigned kMemoryDevices = 1;
+  struct stat status {};
+  return stat(fmt::format("/proc/{}/fd/{}", tid, descriptor).c_str(), &status) == 0 && S_ISCHR(status.st_mode) &&
+         major(status.st_rdev) == kMemoryDevices;
+}
+
+bool has_short_count(int32_t tid, const user_regs_struct& r) {
+  const auto is_short_of = [&](uint64_t wanted) { return static_cast<int64_t>(r.rax) > 0 && r.rax < wanted; };
+  switch (r.orig_rax) {
+    case SYS_read:
+      return is_short_of(r.rdx) && is_memory_device(tid, static_cast<int>(r.rdi));
+    case SYS_write:
+    case SYS_sendto:
+      return is_short_of(r.rdx);
+    case SYS_getrandom:
+      return is_short_of(r.rsi);
+    default:
+      return false;
+  }
+}
+
+}  // namespace
+
 void StoppedThread::read_registers() {
   constexpr uint64_t kCodeSegment32 = 0x23;
   // The kernel's own codes for a call that is to start again, from ERESTARTSYS to ERESTART_RESTARTBLOCK.
@@ -48,6 +78,7 @@ void StoppedThread::read_registers() {
     registers_.thread_pointer = r.fs_base;
   }
 
+  cut_transfer_ = !narrow && has_short_count(tid_, r);
   const auto call = static_cast<int32_t>(r.orig_rax);
   const auto error = static_cast<int64_t>(-r.rax);
   was_waiting_ = call >= 0 && (error == EINTR || (error >= kFirstRestartCode && error <= kLastRestartCode));

@@ -31,6 +31,8 @@ class StoppedThread {
   const ThreadRegisters& registers() const { return registers_; }
   // Whether the stop found it at work, and did not wake it in a system call.
   bool was_working() const { return registers_.word_size != 0 && !was_waiting_; }
+  // Whether it returns from a read or write with a short count, of which the stop may be the cause. Only on x86-64.
+  bool cut_transfer() const { return cut_transfer_; }
   // Returns how many bytes it could read.
   size_t read_memory(uint64_t address, std::span<uint8_t> out) const;
   // False if it was killed meanwhile. What was read may then be another program's.
@@ -43,6 +45,7 @@ class StoppedThread {
   int signal_;
   ThreadRegisters registers_;
   bool was_waiting_ = false;
+  bool cut_transfer_ = false;
   bool released_ = false;
 };
 

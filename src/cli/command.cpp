@@ -67,6 +67,13 @@ void tell_failure(const std::exception& error) {
   tell_user(dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what());
 }
 
+void finish_output(Output& output, std::string& path) {
+  std::string place = output.finish();
+  if (path == "-" || place == path) return;
+  tell_user(fmt::format("{} was moved or its folder deleted meanwhile; it is now {}", path, place));
+  path = std::move(place);
+}
+
 int run_command(std::string_view program, Arguments arguments) {
   const Subcommand* linked = find_command(program.substr(program.rfind('/') + 1));
   const bool is_link = linked != nullptr && linked->group == Subcommand::Group::kOlderTool;

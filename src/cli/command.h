@@ -5,8 +5,10 @@
 #include <cstdint>
 #include <exception>
 #include <span>
+#include <string>
 #include <string_view>
 
+#include "base/output.h"
 #include "cli/flags.h"
 
 namespace stipple {
@@ -33,5 +35,7 @@ int run_command(std::string_view program, Arguments arguments);
 // Prints "stipple: message" on standard error.
 void tell_user(std::string_view message);
 void tell_failure(const std::exception& error);
+// Finishes an output that was open while a job ran. If it is then no longer at `path`, says so and updates that.
+void finish_output(Output& output, std::string& path);
 
 }  // namespace stipple

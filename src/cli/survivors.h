@@ -1,11 +1,14 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
+#include <string>
+
+#include "cli/command.h"
 
 namespace stipple {
 
-// After Stipple has sent a command SIGTERM: names the processes of its job that run on, if there are any.
-void tell_survivors(std::span<const int32_t> pids);
+// After Stipple has sent a command SIGTERM. `names` are Recorder::survivors().
+inline void tell_survivors(const std::string& names) {
+  if (!names.empty()) tell_user("only the command was sent SIGTERM; these of its processes run on: " + names);
+}
 
 }  // namespace stipple

@@ -63,7 +63,7 @@ constexpr auto kCounters = std::to_array<CounterInfo>({
     {kMissedExcluded, kMissed, "missed_excluded", "it was excluded on request",
      "record without --all-user or --all-kernel"},
     {kMissedShortLives, kMissed, "missed_short_lives", "threads and processes ended before their next sample was due",
-     "record as root, or raise -F"},
+     "raise -F, or record a command or a cgroup as root"},
     {kMissedLastPeriod, kMissed, "missed_last_period", "the recording ended before the next sample was due",
      "record for longer, or raise -F"},
     {kMissedLost, kMissed, "missed_lost", "its samples were lost or throttled", "lower -F"},

@@ -67,8 +67,8 @@ class Recorder {
   void terminate_command();
   // Waits for the command, and passes signals on to it. Nothing if there is none, or if the time ran out first.
   std::optional<Command::Ending> wait_for_command(std::optional<uint64_t> timeout = std::nullopt);
-  // Of the processes that the command had started by the recording's end, those that still run.
-  std::vector<int32_t> survivors() const;
+  // Names those that still run of the processes that the command had started by the recording's end; empty if none.
+  std::string survivors() const;
 
  private:
   // Returns whether stops are to be the only source of samples.

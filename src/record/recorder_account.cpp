@@ -1,7 +1,12 @@
 // What a finished recording has lost and missed.
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <chrono>
+#include <thread>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "capture/procfs.h"
 #include "record/first_timer.h"
 #include "record/missed_time.h"
@@ -46,18 +51,32 @@ void Recorder::note_ending() {
   if (!command_ || !command_->ending()) return;
   Quality& quality = profile_.quality;
   if (std::string remark = command_->ending()->remark(); !remark.empty()) quality.note(std::move(remark));
-  // The records of exits may be among the lost.
-  if (unfinished_.empty() || quality[Counter::kLostRingFull] != 0) return;
-  const size_t count = unfinished_.size();
-  quality.note(fmt::format("{} of the job's processes outlived the command{}, and {} sampled only until then.{}", count,
-                           attachment_.job_cgroup ? " or left its cgroup" : "", count == 1 ? "was" : "were",
-                           attachment_.job_cgroup ? " --no-cgroup follows one that leaves." : ""));
+  // The record of its exit may be among the lost.
+  if (attachment_.job_cgroup && quality[Counter::kLostRingFull] == 0 &&
+      std::ranges::count(unfinished_, command_pid()) != 0) {
+    quality.note("The command left the cgroup that was sampled; record it with --no-cgroup.");
+  }
+  if (const std::string names = survivors(); !names.empty()) {
+    quality.note(fmt::format("Processes that outlived the command were sampled only until its end: {}.", names));
+  }
 }
 
-std::vector<int32_t> Recorder::survivors() const {
+std::string Recorder::survivors() const {
+  // Many a helper ends as soon as it notices that it is alone.
+  constexpr int kLooks = 20;
+  constexpr std::chrono::milliseconds kPause(10);
+  constexpr size_t kMostNamed = 10;
+  if (unfinished_.empty() || !is_proc_ours()) return "";
   std::vector<int32_t> pids = unfinished_;
-  std::erase_if(pids, [&](int32_t pid) { return pid == command_pid() || has_ended(pid, true); });
-  return pids;
+  for (int look = 0; look < kLooks && !pids.empty(); ++look) {
+    if (look > 0) std::this_thread::sleep_for(kPause);
+    std::erase_if(pids, [&](int32_t pid) { return pid == command_pid() || has_ended(pid, true); });
+  }
+  std::string names;
+  for (const int32_t pid : std::span(pids).first(std::min(pids.size(), kMostNamed))) {
+    names += fmt::format("{}{} ({})", names.empty() ? "" : ", ", printable(thread_name(pid)), pid);
+  }
+  return pids.size() > kMostNamed ? fmt::format("{} and {} more", names, pids.size() - kMostNamed) : names;
 }
 
 }  // namespace stipple

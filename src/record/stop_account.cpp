@@ -21,6 +21,7 @@ StopAccount::Request StopAccount::request(int32_t tid, const ThreadWatch& watch,
 
 bool StopAccount::release(StoppedThread& thread, Request& request, const ThreadWatch::Times& times) {
   ++stops_;
+  if (thread.cut_transfer()) ++cut_transfers_;
   if (request.time != 0) {
     // It would have waited for a CPU in any case.
     const uint64_t elapsed = now() - request.time;
@@ -33,6 +34,12 @@ bool StopAccount::release(StoppedThread& thread, Request& request, const ThreadW
 void StopAccount::report(Quality& quality) const {
   quality[Counter::kStops] = stops_;
   quality[Counter::kStoppedTime] = stopped_time_;
+  if (cut_transfers_ != 0) {
+    quality.note(
+        fmt::format("{} may have cut a read or write short. A program that does not carry on with the rest, such as "
+                    "dd, has then lost data; check its output.",
+                    count_of(cut_transfers_, "stop")));
+  }
   if (!was_refused()) return;
   quality.note(fmt::format(
       "Some threads could not be stopped, first '{}': they are traced already, set-user-ID or not dumpable.",

@@ -27,7 +27,7 @@ class StopAccount {
   // Releases the thread as StoppedThread does, and closes the request. `times` are from during the stop.
   bool release(StoppedThread& thread, Request& request, const ThreadWatch::Times& times);
 
-  // Sets the counters, and notes any refusal.
+  // Sets the counters, and notes any refusal or harm.
   void report(Quality& quality) const;
   // As in "1,998 stops, 0.050 s in all".
   std::string summary() const;
@@ -37,6 +37,7 @@ class StopAccount {
   ThreadStopper& stopper_;
   uint64_t stops_ = 0;
   uint64_t stopped_time_ = 0;
+  uint64_t cut_transfers_ = 0;
   std::string refused_;  // The name of the first such thread.
 };
 

@@ -29,11 +29,12 @@ int32_t TaskTable::parent_of(int32_t pid) const {
 
 std::vector<int32_t> TaskTable::unfinished_processes() const {
   std::vector<int32_t> pids;
-  for (const auto& [pid, process] : processes_) {
-    const auto first = threads_.find(pid);
-    if (process.birth_seen && first != threads_.end() && !first->second.exited) pids.push_back(pid);
+  for (const auto& [tid, state] : threads_) {
+    const auto owner = processes_.find(state.pid);
+    if (!state.exited && owner != processes_.end() && owner->second.birth_seen) pids.push_back(state.pid);
   }
   std::ranges::sort(pids);
+  pids.erase(std::ranges::unique(pids).begin(), pids.end());
   return pids;
 }
 
@@ -62,6 +63,10 @@ void TaskTable::on_name(const NameEvent& event) {
   ProcessState& owner = process(event.pid);
   if (event.tid == event.pid) owner.name = event.name;
   if (!event.exec) return;
+  // No record tells of the end of the id that the thread had before.
+  for (auto other = threads_.begin(); owner.threads > 1 && other != threads_.end(); ++other) {
+    if (other->second.pid == event.pid && other->first != event.tid) other->second.exited = true;
+  }
   owner.space.clear();
   owner.described = owner.just_executed = true;
   owner.launching = false;

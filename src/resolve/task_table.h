@@ -40,7 +40,7 @@ class TaskTable {
   ProcessState& process(int32_t pid) { return processes_[pid]; }
   ThreadState& thread(int32_t pid, int32_t tid);
   int32_t parent_of(int32_t pid) const;
-  // Those whose birth was seen and whose first thread has not exited, in order.
+  // Those whose birth was seen and that have a thread that has not exited, in order.
   std::vector<int32_t> unfinished_processes() const;
 
   void on_fork(const ForkEvent& event);

@@ -1,8 +1,12 @@
 // What shells, scripts and jobs do around a recording.
 #include <fmt/core.h>
+#include <sched.h>
 
 #include <csignal>
 
+#include "base/text.h"
+#include "capture/cgroup.h"
+#include "capture/thread_stopper.h"
 #include "recorded.h"
 
 namespace stipple::test {
@@ -18,7 +22,7 @@ std::vector<std::string> notes_of(const LoadedProfile& loaded) { return loaded.p
 TEST_F(Surroundings, AFileThatTheJobDeletesIsWrittenAnew) {
   const Outcome outcome = sandbox.run(fmt::format(R"({}
     mkdir out; export -f await
-    stipple record -o out/p -- bash -c 'shares 0.3; await "test -f out/p"; rm -r out; shares 0.1')",
+    stipple record -o out/p -- bash -c 'shares 0.3; await "test -f out/p"; rm -r out; shares 0.1; mkdir out')",
                                                   kAwait));
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.err, HasSubstr(" to out/p ("));
@@ -26,6 +30,47 @@ TEST_F(Surroundings, AFileThatTheJobDeletesIsWrittenAnew) {
   EXPECT_TRUE(always_under(profile, "main", "half"));
   EXPECT_EQ(profile.profile.quality[Counter::kDamagedParts], 0);
   EXPECT_EQ(sandbox.output("ls -A out"), "p\n");
+}
+
+TEST_F(Surroundings, AFileWhoseFolderIsGoneComesToTheNearestOne) {
+  const Outcome outcome = sandbox.run(fmt::format(R"({}export -f await; mkdir -p a/b; cd a/b
+    stipple record -q -o p -- bash -c 'await "test -f p"; cd ../..; rm -r a; mkdir a')",
+                                                  kAwait));
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, ::testing::EndsWith("/work/a/p\n"));
+  EXPECT_EQ(sandbox.output("find . -mindepth 1"), "./a\n./a/p\n");
+  EXPECT_EQ(LoadedProfile::read(sandbox.path("a/p")).profile.quality[Counter::kDamagedParts], 0);
+}
+
+TEST_F(Surroundings, OlderToolsWaitForTheirJobAndCheckTheirFilesFirst) {
+  EXPECT_EQ(sandbox.output("! stipple ocount -i 50 -f /dev/full sh -c 'sleep 0.5; touch done'; ls; rm done"), "done\n");
+  EXPECT_EQ(sandbox.output("! stipple pmcstat -P cpu-clock -G missing/graph touch ran; ls"), "");
+  EXPECT_THAT(sandbox.output(fmt::format("taskset -c {} stipple ocount true", sched_getcpu())),
+              Not(HasSubstr(" 0 nanoseconds")));
+}
+
+TEST_F(Surroundings, ACommandThatLeavesItsCgroupIsTold) {
+  if (!may_make_cgroups()) GTEST_SKIP() << "it needs root and a cgroup hierarchy with perf events";
+  const std::string own = shell_quoted(CgroupHierarchy::find().value().own_directory + "/cgroup.procs");
+  EXPECT_THAT(notes_of(record(fmt::format("stipple record -- sh -c 'echo $$ > $0' {}", own))),
+              Contains(HasSubstr("left the cgroup")));
+}
+
+TEST_F(Surroundings, AStopThatCutsAReadShortIsTold) {
+#if !defined(__x86_64__)
+  GTEST_SKIP() << "only x86-64 keeps the registers that show it";
+#endif
+  build(R"(#include <fcntl.h>
+    #include <unistd.h>
+    static char bytes[1 << 22];
+    int main(void) {
+      volatile char deep[1 << 17];
+      for (unsigned i = 0; i < sizeof deep; ++i) deep[i] = 1;
+      int source = open("/dev/urandom", O_RDONLY), whole = 0;
+      while (whole < 2000 && read(source, bytes, sizeof bytes) == sizeof bytes) ++whole;
+    })");
+  if (!ThreadStopper::refusal().empty() || !may_sample_kernel()) GTEST_SKIP() << "it needs ptrace and kernel samples";
+  EXPECT_THAT(notes_of(record("stipple record --whole-stacks -- ./app")), Contains(HasSubstr("cut a read or write")));
 }
 
 TEST_F(Surroundings, CountsOutliveAJobThatEmptiesTheirFolder) {
@@ -68,15 +113,15 @@ TEST_F(Surroundings, ACrashOfTheCommandIsTold) {
 
 TEST_F(Surroundings, ProcessesThatOutliveTheCommandAreTold) {
   EXPECT_THAT(notes_of(record("stipple record -- sh -c 'sleep 60 & echo $! > pid'; kill $(cat pid)")),
-              Contains(HasSubstr("1 of the job's processes outlived the command")));
+              Contains(HasSubstr("outlived the command were sampled only until its end: sleep (")));
   EXPECT_THAT(notes_of(record("stipple record -- sh -c 'true & seq 9 | sort | wc; wait'")),
-              Not(Contains(HasSubstr("outlived"))));
+              Not(Contains(::testing::AnyOf(HasSubstr("outlived"), HasSubstr("left the cgroup")))));
 }
 
 TEST_F(Surroundings, ProcessesThatRunOnWhenTheTimeIsUpAreNamed) {
   const Outcome outcome =
       sandbox.run("stipple record -q -d 1 -- sh -c 'sleep 60 & echo $!; wait' > pid; kill $(cat pid)");
-  EXPECT_THAT(outcome.err, ::testing::EndsWith("these run on: " + sandbox.read("pid")));
+  EXPECT_THAT(outcome.err, ::testing::EndsWith(fmt::format("run on: sleep ({})\n", trim(sandbox.read("pid")))));
 }
 
 TEST_F(Surroundings, AStoppedCommandStillEnds) {

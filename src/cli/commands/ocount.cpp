@@ -149,11 +149,14 @@ int run_ocount(Arguments arguments) {
   const compat::CountingJob job{parts_of(request), target.command, has_end ? request.interval * request.intervals : 0,
                                 request.interval};
   Output output = Output::create(path);
-  return compat::count_in_intervals(job, [&](const std::vector<std::vector<Count>>& counts, uint64_t elapsed) {
-    print_time(request, elapsed, output);
-    print_counts(request, job.parts, counts, output);
-    output.flush();
-  });
+  const int status =
+      compat::count_in_intervals(job, [&](const std::vector<std::vector<Count>>& counts, uint64_t elapsed) {
+        print_time(request, elapsed, output);
+        print_counts(request, job.parts, counts, output);
+        output.flush();
+      });
+  finish_output(output, path);
+  return status;
 }
 
 }  // namespace

@@ -188,6 +188,10 @@ int run_pmcstat(Arguments arguments) {
 
   Output output = text.empty() && read.empty() ? Output::standard_error() : Output::create(text.empty() ? "-" : text);
   if (!request.counted.empty()) return pmcstat_count(request, output);
+  // A file that cannot be written should not cost a whole run.
+  for (const std::string& path : {request.graph, request.callgrind}) {
+    if (!path.empty() && access(path.c_str(), F_OK) != 0) Output::create(path);
+  }
   const Descriptor unnamed = read.empty() && log.empty() ? create_temporary_file() : Descriptor();
   if (unnamed) log = fmt::format("/dev/fd/{}", unnamed.get());
   const int status = read.empty() ? pmcstat_sample(request, log) : 0;

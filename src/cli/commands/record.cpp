@@ -125,7 +125,7 @@ int run_record(Arguments arguments) {
   Recorder::Stop stop{};
   try {
     stop = record_to(output, recorder, profile, totals, quiet);
-    if (const std::string place = output.finish(); path != "-") path = place;
+    finish_output(output, path);
   } catch (const std::exception& error) {
     // The job goes on without the recording, and its own failure matters more.
     tell_failure(error);

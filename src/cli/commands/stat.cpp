@@ -34,7 +34,7 @@ int run_stat(Arguments arguments) {
   } else {
     print_counts(counted, output, terminal_width(output.descriptor()));
   }
-  output.flush();
+  finish_output(output, path);
   return counted.runs.back().status;
 }
 

@@ -110,7 +110,7 @@ int run_top(Arguments arguments) {
   samples.hand_over();
   int status = 0;
   int32_t survivor = kUnknownId;
-  std::vector<int32_t> orphans;
+  std::string orphans;
   {
     top::Screen screen;
     top::LiveView view(screen, samples, std::move(view_options));

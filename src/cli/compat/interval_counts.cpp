@@ -1,5 +1,6 @@
 #include "cli/compat/interval_counts.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <poll.h>
 
 #include <algorithm>
@@ -59,6 +60,10 @@ class Run {
       command_->release();
       command_->confirm_start();
     }
+    // If the counts cannot be written, the job still runs to its end.
+    const absl::Cleanup wait_for_command = [&] {
+      while (command_ && !command_->ending()) wait(kSecond);
+    };
     const uint64_t end = job_.duration != 0 ? job_.duration : UINT64_MAX;
     uint64_t due = job_.interval != 0 ? job_.interval : UINT64_MAX;
     uint64_t elapsed = 0;
@@ -70,6 +75,7 @@ class Run {
       interrupted = wait(std::min(due, end) - elapsed);
     }
     for (Counters& counters : counters_) counters.stop();
+    elapsed = now() - start;
     receive(read(), elapsed);
     if (!command_) return 0;
     const bool is_cut_short = elapsed >= end && !command_->ending();
