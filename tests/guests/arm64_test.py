@@ -79,7 +79,8 @@ class CortexA57(Arm64Case):
     def test_awkward(self) -> None:
         stacks = self.check_awkward("awkward")
         self.assertTrue(having(stacks, "via_plt", "strlen@plt"), describe(stacks))
-        self.assertTrue(having(stacks, "via_syscall", "read", "read_zero_[k]"), describe(stacks))
+        # The kernel's chain skips read_zero whenever its callee, which has no frame record, is sampled.
+        self.assertTrue(having(stacks, "via_syscall", "read", "vfs_read_[k]"), describe(stacks))
 
     def test_prologues_and_epilogues(self) -> None:
         self.check_calls("calls")
