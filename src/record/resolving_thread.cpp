@@ -1,5 +1,8 @@
 #include "record/resolving_thread.h"
 
+#include <chrono>
+#include <exception>
+
 #include "base/clock.h"
 #include "base/prefetch.h"
 #include "base/thread.h"
@@ -27,7 +30,7 @@ ResolvingThread::~ResolvingThread() {
 void ResolvingThread::finish() {
   queue_.close();
   thread_.join();
-  if (failure_) std::rethrow_exception(failure_);
+  end_.get();
 }
 
 bool ResolvingThread::finish_within(uint64_t timeout) {
@@ -54,14 +57,14 @@ void ResolvingThread::run() {
       }
       after_batch_();
     }
+    ended_.set_value();
   } catch (...) {
-    failure_ = std::current_exception();
     failed_ = true;
     // The draining thread may be waiting for room.
     while (queue_.exchange(batches)) {
     }
+    ended_.set_exception(std::current_exception());
   }
-  ended_.set_value();
 }
 
 }  // namespace stipple

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <exception>
 #include <functional>
 #include <future>
 #include <thread>
@@ -36,7 +35,6 @@ class ResolvingThread {
   RecordDecoder& decoder_;
   std::function<void()> prepare_;
   std::function<void()> after_batch_;
-  std::exception_ptr failure_;
   std::atomic<bool> failed_ = false;
   std::promise<void> ended_;
   std::future<void> end_ = ended_.get_future();

@@ -4,9 +4,9 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "base/error.h"
-
 #include <atomic>
+
+#include "base/error.h"
 
 namespace stipple {
 namespace {

@@ -61,7 +61,7 @@ class Run {
       command_->confirm_start();
     }
     // If the counts cannot be written, the job still runs to its end.
-    const absl::Cleanup wait_for_command = [&] {
+    absl::Cleanup wait_for_command = [&] {
       while (command_ && !command_->ending()) wait(kSecond);
     };
     const uint64_t end = job_.duration != 0 ? job_.duration : UINT64_MAX;
@@ -80,7 +80,7 @@ class Run {
     if (!command_) return 0;
     const bool is_cut_short = elapsed >= end && !command_->ending();
     if (is_cut_short) command_->terminate();
-    while (!command_->ending()) wait(kSecond);
+    std::move(wait_for_command).Invoke();
     return is_cut_short && command_->ending()->signal == SIGTERM ? 0 : command_->ending()->status;
   }
 
