@@ -106,9 +106,12 @@ class Guest:
         }[machine.architecture]
         clock = ["-icount", "shift=2,sleep=off"] if machine.steady else ["-smp", "2"]
         self._console = b""
+        # With a thread for each CPU, QEMU 7.2 may go on running kernel code that the other CPU has just patched, as
+        # opening and closing perf events does. The guest then dies of "Oops: int3".
+        accelerator = "tcg,thread=single"
         with tempfile.TemporaryDirectory(dir=debian.WORK) as scratch:
             self._qemu = subprocess.Popen(
-                [qemu, "-machine", board, "-accel", "tcg", "-cpu", machine.cpu, "-m", "1024", *clock,
+                [qemu, "-machine", board, "-accel", accelerator, "-cpu", machine.cpu, "-m", "1024", *clock,
                  "-nic", "none", "-nodefaults", "-display", "none", "-serial", "stdio", "-no-reboot",
                  "-kernel", next(kernel.glob("boot/vmlinuz-*")),
                  "-initrd", make_initramfs(machine, kernel, Path(scratch, "root")),
