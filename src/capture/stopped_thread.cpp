@@ -17,41 +17,48 @@
 
 namespace stipple {
 
-StoppedThread::StoppedThread(int32_t tid, int signal) : tid_(tid), signal_(signal) { read_registers(); }
+StoppedThread::StoppedThread(int32_t tid, int status) : tid_(tid), status_(status) { read_registers(); }
 
 size_t StoppedThread::read_memory(uint64_t address, std::span<uint8_t> out) const {
   return std::max<ssize_t>(read_process_memory(tid_, address, out), 0);
 }
 
 bool StoppedThread::release() {
-  return !std::exchange(released_, true) && ptrace(PTRACE_DETACH, tid_, 0L, long{signal_}) == 0;
+  // A signal may have come before the request took effect. A thread that job control stops meanwhile reports an event
+  // like the requested one, and the kernel keeps it stopped after its release.
+  const long signal = status_ >> 8 == PTRACE_EVENT_STOP || status_ == kAtSystemCall ? 0 : status_;
+  return !std::exchange(released_, true) && ptrace(PTRACE_DETACH, tid_, 0L, signal) == 0;
+}
+
+bool StoppedThread::repeat_cut_read() {
+  released_ = must_read_again_ && ptrace(PTRACE_SYSCALL, tid_, 0L, 0L) == 0;
+  return released_;
 }
 
 #if defined(__x86_64__)
 
 namespace {
 
-// Such as /dev/zero and /dev/urandom. From other files, a read ends short for reasons of its own.
-bool is_memory_device(int32_t tid, int descriptor) {
-  constexpr unsigned kMemoryDevices = 1;
+// /dev/zero, /dev/full, /dev/random and /dev/urandom. From other files, a read ends short for reasons of its own.
+bool is_endless(int32_t tid, int descriptor) {
+  const std::array endless{makedev(1, 5), makedev(1, 7), makedev(1, 8), makedev(1, 9)};
   struct stat status {};
   return stat(fmt::format("/proc/{}/fd/{}", tid, descriptor).c_str(), &status) == 0 && S_ISCHR(status.st_mode) &&
-         major(status.st_rdev) == kMemoryDevices;
+         std::ranges::count(endless, status.st_rdev) != 0;
 }
 
-bool has_short_count(int32_t tid, const user_regs_struct& r) {
-  const auto is_short_of = [&](uint64_t wanted) { return static_cast<int64_t>(r.rax) > 0 && r.rax < wanted; };
-  switch (r.orig_rax) {
-    case SYS_read:
-      return is_short_of(r.rdx) && is_memory_device(tid, static_cast<int>(r.rdi));
-    case SYS_write:
-    case SYS_sendto:
-      return is_short_of(r.rdx);
-    case SYS_getrandom:
-      return is_short_of(r.rsi);
-    default:
-      return false;
-  }
+bool is_short_of(const user_regs_struct& r, uint64_t wanted) {
+  return static_cast<int64_t>(r.rax) > 0 && r.rax < wanted;
+}
+
+bool is_cut_read(int32_t tid, const user_regs_struct& r) {
+  if (r.orig_rax == SYS_getrandom) return is_short_of(r, r.rsi);
+  return (r.orig_rax == SYS_read || r.orig_rax == SYS_pread64) && is_short_of(r, r.rdx) &&
+         is_endless(tid, static_cast<int>(r.rdi));
+}
+
+bool is_cut_write(const user_regs_struct& r) {
+  return (r.orig_rax == SYS_write || r.orig_rax == SYS_sendto) && is_short_of(r, r.rdx);
 }
 
 }  // namespace
@@ -60,6 +67,7 @@ void StoppedThread::read_registers() {
   constexpr uint64_t kCodeSegment32 = 0x23;
   // The kernel's own codes for a call that is to start again, from ERESTARTSYS to ERESTART_RESTARTBLOCK.
   constexpr int64_t kFirstRestartCode = 512;
+  constexpr int64_t kRestartAlways = 513;
   constexpr int64_t kRestartUnlessHandled = 514;
   constexpr int64_t kLastRestartCode = 516;
   constexpr int64_t kClose32 = 6;
@@ -78,7 +86,15 @@ void StoppedThread::read_registers() {
     registers_.thread_pointer = r.fs_base;
   }
 
-  cut_transfer_ = !narrow && has_short_count(tid_, r);
+  cut_write_ = !narrow && is_cut_write(r);
+  if (!narrow && status_ == (SIGTRAP | PTRACE_EVENT_STOP << 8) && is_cut_read(tid_, r)) {
+    r.rax = -kRestartAlways;
+    must_read_again_ = ptrace(PTRACE_SETREGS, tid_, 0L, &r) == 0;
+    return;
+  }
+  // The repeated call reports its start as well as its end.
+  must_read_again_ = status_ == kAtSystemCall && static_cast<int64_t>(r.rax) == -ENOSYS;
+
   const auto call = static_cast<int32_t>(r.orig_rax);
   const auto error = static_cast<int64_t>(-r.rax);
   was_waiting_ = call >= 0 && (error == EINTR || (error >= kFirstRestartCode && error <= kLastRestartCode));

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <csignal>
 #include <cstdint>
 #include <span>
 
@@ -21,8 +22,8 @@ struct ThreadRegisters {
 // A thread in a ptrace stop. It runs on, untraced, when it is released or this goes.
 class StoppedThread {
  public:
-  // `signal` is the one that it was about to take, or 0. It still gets it.
-  StoppedThread(int32_t tid, int signal);
+  // `status` is the stop's, from waitid(). A signal that the thread was about to take still reaches it.
+  StoppedThread(int32_t tid, int status);
   StoppedThread(const StoppedThread&) = delete;
   StoppedThread& operator=(const StoppedThread&) = delete;
   ~StoppedThread() { release(); }
@@ -31,21 +32,29 @@ class StoppedThread {
   const ThreadRegisters& registers() const { return registers_; }
   // Whether the stop found it at work, and did not wake it in a system call.
   bool was_working() const { return registers_.word_size != 0 && !was_waiting_; }
-  // Whether it returns from a read or write with a short count, of which the stop may be the cause. Only on x86-64.
-  bool cut_transfer() const { return cut_transfer_; }
+  // Whether it returns from a write with a short count, of which the stop may be the cause. Only on x86-64.
+  bool cut_write() const { return cut_write_; }
+  // A stop also cuts a long read of zeros or random bytes short, and `dd` would pass the gap on. If it has, this makes
+  // the thread read them again and stop once more when it has them all, and returns true. Only on x86-64.
+  bool repeat_cut_read();
+  bool has_repeated_read() const { return status_ == kAtSystemCall; }
   // Returns how many bytes it could read.
   size_t read_memory(uint64_t address, std::span<uint8_t> out) const;
   // False if it was killed meanwhile. What was read may then be another program's.
   bool release();
 
  private:
+  // Under PTRACE_O_TRACESYSGOOD. It is no signal's number, so none is sent if this process dies at such a stop.
+  static constexpr int kAtSystemCall = SIGTRAP | 0x80;
+
   void read_registers();
 
   int32_t tid_;
-  int signal_;
+  int status_;
   ThreadRegisters registers_;
   bool was_waiting_ = false;
-  bool cut_transfer_ = false;
+  bool cut_write_ = false;
+  bool must_read_again_ = false;
   bool released_ = false;
 };
 

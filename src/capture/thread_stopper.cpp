@@ -96,7 +96,10 @@ void ThreadStopper::reap_until_closed() {
 
 bool ThreadStopper::request(int32_t tid) {
   // If the first fails and the second does not, an earlier request is still open.
-  const int error = ptrace(PTRACE_SEIZE, tid, 0L, 0L) == 0 ? ESRCH : errno;
+  const int error = ptrace(PTRACE_SEIZE, tid, 0L, long{PTRACE_O_TRACESYSGOOD}) == 0 ? ESRCH : errno;
+  // It stops at the end of its read, which another request would cut short again.
+  if (error == EPERM && reading_.contains(tid)) return true;
+  reading_.erase(tid);
   if (ptrace(PTRACE_INTERRUPT, tid, 0L, 0L) != 0) {
     errno = error;
     return false;
@@ -112,16 +115,20 @@ void ThreadStopper::serve(const std::function<void(StoppedThread&)>& visit) {
       const std::lock_guard lock(mutex_);
       traced_.erase(event.si_pid);
     }
+    reading_.erase(event.si_pid);
     if (is_ending(event)) {
       if (event.si_pid == command_) return;
       reap(event.si_pid);
       continue;
     }
-    // A signal may have come before the request took effect. A thread that job control stops meanwhile reports an
-    // event like the requested one, and the kernel keeps it stopped after its release.
-    const bool takes_signal = event.si_status >> 8 != PTRACE_EVENT_STOP;
-    StoppedThread thread(event.si_pid, takes_signal ? event.si_status : 0);
-    if (visit) visit(thread);
+    StoppedThread thread(event.si_pid, event.si_status);
+    if (thread.repeat_cut_read()) {
+      reading_.insert(event.si_pid);
+      const std::lock_guard lock(mutex_);
+      traced_.insert(event.si_pid);
+    } else if (visit) {
+      visit(thread);
+    }
   }
 }
 

@@ -41,6 +41,7 @@ class ThreadStopper {
   void reap_until_closed();
 
   int32_t command_;
+  std::set<int32_t> reading_;  // Those that repeat a read that their stop cut short.
   std::mutex mutex_;
   std::condition_variable closing_;
   std::set<int32_t> traced_;  // Also some that an exec has removed without a word.

@@ -54,6 +54,7 @@ enum class Counter : uint8_t {
   kWaitingWithoutStack,
   kStops,
   kStoppedTime,
+  kShortWrites,
 
   kCount,
 };

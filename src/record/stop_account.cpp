@@ -10,6 +10,13 @@
 
 namespace stipple {
 
+std::string short_write_warning(uint64_t writes) {
+  return fmt::format(
+      "{} may have cut a write short. A program that does not carry on with the rest, such as unbuffered Python, has "
+      "then lost data; check its output.",
+      count_of(writes, "stop"));
+}
+
 bool StopAccount::Request::is_open(uint64_t at) const { return time != 0 && at < time + kSecond; }
 
 StopAccount::Request StopAccount::request(int32_t tid, const ThreadWatch& watch, const ThreadWatch::Times& times) {
@@ -21,11 +28,12 @@ StopAccount::Request StopAccount::request(int32_t tid, const ThreadWatch& watch,
 
 bool StopAccount::release(StoppedThread& thread, Request& request, const ThreadWatch::Times& times) {
   ++stops_;
-  if (thread.cut_transfer()) ++cut_transfers_;
+  if (thread.cut_write()) ++short_writes_;
   if (request.time != 0) {
     // It would have waited for a CPU in any case.
     const uint64_t elapsed = now() - request.time;
-    stopped_time_ += elapsed - std::min(elapsed, times.in_queue - request.times.in_queue);
+    const uint64_t reading = thread.has_repeated_read() ? times.on_cpu - request.times.on_cpu : 0;
+    stopped_time_ += elapsed - std::min(elapsed, times.in_queue - request.times.in_queue + reading);
   }
   request = {};
   return thread.release();
@@ -34,12 +42,8 @@ bool StopAccount::release(StoppedThread& thread, Request& request, const ThreadW
 void StopAccount::report(Quality& quality) const {
   quality[Counter::kStops] = stops_;
   quality[Counter::kStoppedTime] = stopped_time_;
-  if (cut_transfers_ != 0) {
-    quality.note(
-        fmt::format("{} may have cut a read or write short. A program that does not carry on with the rest, such as "
-                    "dd, has then lost data; check its output.",
-                    count_of(cut_transfers_, "stop")));
-  }
+  quality[Counter::kShortWrites] = short_writes_;
+  if (short_writes_ != 0) quality.note(short_write_warning(short_writes_));
   if (!was_refused()) return;
   quality.note(fmt::format(
       "Some threads could not be stopped, first '{}': they are traced already, set-user-ID or not dumpable.",

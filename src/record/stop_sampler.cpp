@@ -73,7 +73,8 @@ void StopSampler::read(StoppedThread& stopped) {
   Sampled& sampled = sampled_[thread->tid];
   thread->times = sampled.at_stop = *times;
   // It had no CPU at the tick, and none had been taken from it: it stands where it slept, not where it works.
-  const bool just_woke = times->turns != sampled.request.times.turns && !sampled.was_preempted;
+  const bool just_woke =
+      times->turns != sampled.request.times.turns && !sampled.was_preempted && !stopped.has_repeated_read();
   if (just_woke || !stopped.was_working()) {
     account_.release(stopped, sampled.request, *times);
     return;

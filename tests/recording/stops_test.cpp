@@ -137,6 +137,43 @@ TEST_P(EitherStop, MakesNoWaitFail) {
     int main() { descend(600, work); })");
   EXPECT_GT(profile.profile.quality[Counter::kStops], 10);
 }
+
+TEST_P(EitherStop, LeavesLongReadsWhole) {
+  const LoadedProfile profile = record_app(R"(
+    #include <fcntl.h>
+    #include <sys/random.h>
+    static char bytes[4 << 20];
+    NOINLINE void reading(int zero, int random) {
+      if (read(zero, bytes, sizeof bytes) != sizeof bytes) exit(1);
+      if (pread(random, bytes, 1 << 16, 0) != 1 << 16) exit(2);
+      if (getrandom(bytes, 1 << 16, 0) != 1 << 16) exit(3);
+    }
+    NOINLINE void work(void) {
+      const int zero = open("/dev/zero", O_RDONLY), random = open("/dev/urandom", O_RDONLY);
+      while (thread_seconds() < 1) {
+        for (volatile int i = 0; i < 100000; i++) {}
+        reading(zero, random);
+      }
+    }
+    int main() { descend(600, work); })");
+  EXPECT_GT(count(profile, has(descents(600) + "work;reading")), 10);
+}
+
+TEST_P(EitherStop, WarnsOfAShortWriteEvenWhenQuiet) {
+  build(fmt::format("{}{}", kDescend, R"(
+    static char bytes[1 << 18];
+    NOINLINE void work(void) {
+      while (thread_seconds() < 20 && write(1, bytes, sizeof bytes) == sizeof bytes) {
+        for (volatile int i = 0; i < 10000; i++) {}
+      }
+    }
+    int main() { descend(600, work); })"));
+  const Outcome outcome = sandbox.run(recorder() + "-q ./app | cat >/dev/null");
+  EXPECT_THAT(outcome.err, HasSubstr("may have cut a write short"));
+  const Quality quality = LoadedProfile::read(sandbox.path("profile.stipple")).profile.quality;
+  EXPECT_GT(quality[Counter::kShortWrites], 0);
+  EXPECT_THAT(quality.notes(), ::testing::Contains(HasSubstr("may have cut a write short")));
+}
 #endif
 
 TEST_P(EitherStop, LosesNoSignal) {
@@ -328,6 +365,15 @@ TEST_F(LockedDown, FollowsChildrenOrphansAndLibraries) {
   EXPECT_NEAR(percent_of_time(profile, has("main;run;one")), 25, 5);
   EXPECT_NEAR(percent_of_time(profile, has("main;run;two")), 25, 5);
 }
+
+#if defined(__x86_64__)
+TEST_F(LockedDown, AReadOfManyPeriodsEndsAndKeepsItsTime) {
+  const LoadedProfile profile =
+      record(without_events() + "dd if=/dev/urandom bs=32M count=8 status=none | wc -c >size");
+  EXPECT_EQ(sandbox.read("size"), "268435456\n");
+  EXPECT_GT(percent_of_time(profile, has("read")), 50);
+}
+#endif
 
 TEST_F(LockedDown, GivesNoTimeToSleep) {
   build(R"(

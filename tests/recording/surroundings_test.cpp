@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 #include "capture/cgroup.h"
-#include "capture/thread_stopper.h"
 #include "recorded.h"
 
 namespace stipple::test {
@@ -54,23 +53,6 @@ TEST_F(Surroundings, ACommandThatLeavesItsCgroupIsTold) {
   const std::string own = shell_quoted(CgroupHierarchy::find().value().own_directory + "/cgroup.procs");
   EXPECT_THAT(notes_of(record(fmt::format("stipple record -- sh -c 'echo $$ > $0' {}", own))),
               Contains(HasSubstr("left the cgroup")));
-}
-
-TEST_F(Surroundings, AStopThatCutsAReadShortIsTold) {
-#if !defined(__x86_64__)
-  GTEST_SKIP() << "only x86-64 keeps the registers that show it";
-#endif
-  build(R"(#include <fcntl.h>
-    #include <unistd.h>
-    static char bytes[1 << 22];
-    int main(void) {
-      volatile char deep[1 << 17];
-      for (unsigned i = 0; i < sizeof deep; ++i) deep[i] = 1;
-      int source = open("/dev/urandom", O_RDONLY), whole = 0;
-      while (whole < 2000 && read(source, bytes, sizeof bytes) == sizeof bytes) ++whole;
-    })");
-  if (!ThreadStopper::refusal().empty() || !may_sample_kernel()) GTEST_SKIP() << "it needs ptrace and kernel samples";
-  EXPECT_THAT(notes_of(record("stipple record --whole-stacks -- ./app")), Contains(HasSubstr("cut a read or write")));
 }
 
 TEST_F(Surroundings, CountsOutliveAJobThatEmptiesTheirFolder) {

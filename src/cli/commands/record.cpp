@@ -14,6 +14,7 @@
 #include "cli/survivors.h"
 #include "formats/stipple/writer.h"
 #include "record/runtimes.h"
+#include "record/stop_account.h"
 #include "ui/status_line.h"
 #include "ui/terminal.h"
 #include "ui/verdict_text.h"
@@ -133,7 +134,11 @@ int run_record(Arguments arguments) {
     return status != 0 ? status : 1;
   }
   const int status = wait_for_command(recorder, stop);
-  if (quiet) return status;
+  if (quiet) {
+    // This is harm to the job, not a remark on the profile.
+    if (const uint64_t writes = profile.quality[Counter::kShortWrites]) tell_user(short_write_warning(writes));
+    return status;
+  }
   tell_user(fmt::format("wrote {} to {} ({})", count_of(totals.samples(), "sample"), path, format_size(output.size())));
   write_all(STDERR_FILENO,
             as_bytes(verdict_text(judge(profile.quality, totals.samples()), terminal_width(STDERR_FILENO))));
