@@ -30,7 +30,10 @@ std::string percent_without(uint64_t part, uint64_t whole) {
   return part == 0 ? "100%" : fmt::format("{:.1f}%", std::floor(1000 * (1 - share(part, whole))) / 10);
 }
 
-std::string seconds(uint64_t time) { return fmt::format("{:.{}f} s", to_seconds(time), time < 10 * kSecond ? 3 : 1); }
+std::string seconds(uint64_t time) {
+  if (time < kMillisecond) return fmt::format("{:.3f} ms", std::ceil(to_seconds(time) * 1e6) / 1e3);
+  return fmt::format("{:.{}f} s", to_seconds(time), time < 10 * kSecond ? 3 : 1);
+}
 
 void add_causes(Finding& finding, const Quality& quality, Shortfall shortfall, std::string (*amount)(uint64_t)) {
   for (const CounterInfo& info : all_counters()) {

@@ -1,5 +1,6 @@
 #include "base/output.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <fcntl.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -13,6 +14,21 @@
 #include "base/text.h"
 
 namespace stipple {
+namespace {
+
+std::string link_to(const Descriptor& file) { return fmt::format("/proc/self/fd/{}", file.get()); }
+
+// Where a chain of symbolic links ends, though nothing may be there yet.
+std::string end_of_links(std::filesystem::path path) {
+  std::error_code unknown;
+  while (std::filesystem::is_symlink(path, unknown)) {
+    path = path.parent_path() / std::filesystem::read_symlink(path);
+    refuse_planted_output(path);
+  }
+  return path;
+}
+
+}  // namespace
 
 Output::Output(Descriptor file, std::string name) : file_(std::move(file)), name_(std::move(name)) {
   if (!file_) throw Error("cannot write {}: {}", name_, describe_errno());
@@ -22,7 +38,11 @@ Output::Output(std::string name, std::string destination)
     : name_(std::move(name)), destination_(std::move(destination)) {
   std::error_code no_folder;
   full_path_ = std::filesystem::absolute(destination_, no_folder);
-  start_draft();
+  // This shows that the folder takes a file. It goes without a name, as a killed run would leave that behind.
+  unlink(start_draft().c_str());
+  const std::string folder = std::filesystem::path(destination_).replace_filename(".");
+  // Only this kind can be given a name later, and not every file system has it.
+  if (Descriptor nameable{open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600)}) file_ = std::move(nameable);
 }
 
 Output Output::standard_output() { return {Descriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)), "standard output"}; }
@@ -34,23 +54,21 @@ Output Output::create(const std::string& path) {
   refuse_planted_output(path);
   struct stat status {};
   const bool exists = stat(path.c_str(), &status) == 0;
+  if (!exists && errno != ENOENT) throw Error("cannot write {}: {}", path, describe_errno());
   // Devices, pipes and the files behind /dev/stdout and its like are written in place.
   if (exists && (!S_ISREG(status.st_mode) || path.starts_with("/dev/std") || path.starts_with("/dev/fd/"))) {
     return {Descriptor(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY)), path};
   }
   // A symbolic link stays, and its target is replaced.
-  return {path, exists ? std::filesystem::canonical(path).string() : path};
+  return {path, end_of_links(path)};
 }
 
-Output::~Output() {
-  if (draft_) unlink(draft_->c_str());
-}
-
-void Output::start_draft() {
-  auto draft = std::make_unique<std::string>(destination_ + ".XXXXXX");
-  file_ = Descriptor(mkostemp(draft->data(), O_CLOEXEC));
+std::string Output::start_draft() {
+  std::string draft = destination_ + ".XXXXXX";
+  file_ = Descriptor();
+  file_ = Descriptor(mkostemp(draft.data(), O_CLOEXEC));
   if (!file_) throw Error("cannot write {}: {}", name_, describe_errno());
-  draft_ = std::move(draft);
+  return draft;
 }
 
 bool Output::is_at(const std::string& path) const {
@@ -61,50 +79,61 @@ bool Output::is_at(const std::string& path) const {
 }
 
 // The job's folders are not Stipple's to make, so the file goes into the nearest one that is left.
-void Output::write_anew() {
-  const Descriptor deleted = std::move(file_);
-  const off_t size = lseek(deleted.get(), 0, SEEK_END);
+void Output::find_folder() {
   std::error_code absent;
   std::filesystem::path folder = std::filesystem::path(full_path_).parent_path();
   while (folder.has_relative_path() && !std::filesystem::is_directory(folder, absent)) folder = folder.parent_path();
   destination_ = folder / file_name(full_path_);
   if (destination_ != full_path_) name_ = destination_;
-  start_draft();
-  for (off_t copied = 0; copied < size;) {
-    if (sendfile(file_.get(), deleted.get(), &copied, size - copied) > 0) continue;
-    throw Error("{} was deleted, and cannot be written anew: {}", name_, describe_errno());
-  }
 }
 
-void Output::publish() {
+std::string Output::name_draft() {
+  if (flushed_ == 0) return start_draft();
+  std::string draft = fmt::format("{}.{}", destination_, getpid());
+  if (linkat(AT_FDCWD, link_to(file_).c_str(), AT_FDCWD, draft.c_str(), AT_SYMLINK_FOLLOW) == 0) return draft;
+  const Descriptor unnamed = std::move(file_);
+  draft = start_draft();
+  for (off_t copied = 0; static_cast<uint64_t>(copied) < flushed_;) {
+    if (sendfile(file_.get(), unnamed.get(), &copied, flushed_ - copied) > 0) continue;
+    const absl::Cleanup discard = [&] { unlink(draft.c_str()); };
+    throw Error("cannot write {}: {}", name_, describe_errno());
+  }
+  return draft;
+}
+
+void Output::flush() {
+  if (destination_.empty() || published_) return flush_first(buffer_.size());
+  const std::string draft = name_draft();
+  absl::Cleanup discard = [&] { unlink(draft.c_str()); };
+  flush_first(buffer_.size());
   const std::string old = destination_ + ".old";
   if (std::rename(destination_.c_str(), old.c_str()) != 0 && errno != ENOENT) {
     throw Error("cannot keep {} as {}: {}", name_, old, describe_errno());
   }
-  if (std::rename(draft_->c_str(), destination_.c_str()) != 0) {
+  if (std::rename(draft.c_str(), destination_.c_str()) != 0)
     throw Error("cannot write {}: {}", name_, describe_errno());
-  }
-  draft_.reset();
+  std::move(discard).Cancel();
+  published_ = true;
 }
 
 std::string Output::finish() {
-  if (!destination_.empty() && !is_at(draft_ ? *draft_ : destination_)) {
+  if (!destination_.empty() && !is_at(destination_)) {
     std::error_code unknown;
-    const std::string place = std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", file_.get()), unknown);
-    if (!draft_ && is_at(place)) {
-      name_ = place;
-    } else {
-      write_anew();
-    }
+    const std::string place = std::filesystem::read_symlink(link_to(file_), unknown);
+    published_ = is_at(place);
+    if (published_) name_ = place;
+    if (!published_) find_folder();
   }
   flush();
   return name_;
 }
 
 void Output::flush_first(size_t size) {
+  if (published_ && static_cast<uint64_t>(lseek(file_.get(), 0, SEEK_END)) != flushed_) {
+    throw Error("another program has overwritten {}; choose a name that nothing else writes to", name_);
+  }
   if (!write_all(file_.get(), as_bytes(buffer_).first(size)))
     throw Error("cannot write {}: {}", name_, describe_errno());
-  if (draft_) publish();
   flushed_ += size;
   buffer_.erase(0, size);
 }

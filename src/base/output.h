@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <iterator>
-#include <memory>
 #include <string>
 #include <string_view>
 
@@ -19,11 +18,9 @@ class Output {
   static Output standard_output();
   static Output standard_error();
   // Creates `path`, readable by its owner alone; "-" is standard output. A file that is already there is kept as
-  // `path`.old. Neither name is touched before the first flush, so a run that fails early changes nothing.
+  // `path`.old. Neither name is touched before the first flush(), so a run that fails or is killed until then changes
+  // nothing.
   static Output create(const std::string& path);
-
-  Output(Output&& other) noexcept = default;
-  ~Output();
 
   void write(std::string_view text) {
     buffer_ += text;
@@ -35,7 +32,7 @@ class Output {
     fmt::format_to(std::back_inserter(buffer_), format, std::forward<Args>(args)...);
     flush_if_full();
   }
-  void flush() { flush_first(buffer_.size()); }
+  void flush();
   // The last flush of a file that stayed open while a job ran. If it was deleted meanwhile, it is written anew.
   // Returns its path, which is another if it was moved or its folder is gone.
   std::string finish();
@@ -49,10 +46,12 @@ class Output {
 
   Output(Descriptor file, std::string name);
   Output(std::string name, std::string destination);
-  void start_draft();
+  // Opens a new file beside the destination, and returns its name.
+  std::string start_draft();
   bool is_at(const std::string& path) const;
-  void write_anew();
-  void publish();
+  void find_folder();
+  // Gives what has been written a name beside the destination, and returns that.
+  std::string name_draft();
   void flush_first(size_t size);
   // Whole, aligned blocks get large pages in the file cache, which takes the kernel a third less time.
   void flush_if_full() {
@@ -61,9 +60,9 @@ class Output {
 
   Descriptor file_;
   std::string name_;
-  std::string destination_;             // Empty for a file that is written in place.
-  std::string full_path_;               // The same from the root, should the working directory go.
-  std::unique_ptr<std::string> draft_;  // Its name until the first flush.
+  std::string destination_;  // Empty for a file that is written in place.
+  std::string full_path_;    // The same from the root, should the working directory go.
+  bool published_ = false;
   std::string buffer_;
   uint64_t flushed_ = 0;
 };

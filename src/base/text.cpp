@@ -80,6 +80,16 @@ std::string count_of(uint64_t number, std::string_view noun) {
   return fmt::format("{} {}{}", with_commas(number), noun, number == 1 ? "" : plural);
 }
 
+std::string some_of(const std::set<std::string>& names) {
+  constexpr size_t kShown = 3;
+  std::string text;
+  size_t count = 0;
+  for (const std::string& name : names) {
+    if (count++ < kShown) text += (text.empty() ? "" : ", ") + printable(name);
+  }
+  return count > kShown ? fmt::format("{} and {} more", text, count - kShown) : text;
+}
+
 std::string format_size(uint64_t bytes) {
   if (bytes < 1024) return fmt::format("{} B", bytes);
   const double kibibytes = static_cast<double>(bytes) / 1024;

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,6 +34,8 @@ std::string printable(std::string_view text);
 std::string with_commas(uint64_t number);
 // "1 sample", "2,000 samples".
 std::string count_of(uint64_t number, std::string_view noun);
+// "a, b, c and 4 more".
+std::string some_of(const std::set<std::string>& names);
 // "512 B", "64 KiB", "1.5 MiB".
 std::string format_size(uint64_t bytes);
 

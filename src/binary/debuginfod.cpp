@@ -117,14 +117,4 @@ std::vector<std::string> Debuginfod::notes() const {
   return notes;
 }
 
-std::string some_of(const std::set<std::string>& names) {
-  constexpr size_t kShown = 3;
-  std::string text;
-  size_t count = 0;
-  for (const std::string& name : names) {
-    if (count++ < kShown) text += (text.empty() ? "" : ", ") + printable(name);
-  }
-  return count > kShown ? fmt::format("{} and {} more", text, count - kShown) : text;
-}
-
 }  // namespace stipple

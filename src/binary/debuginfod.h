@@ -19,9 +19,6 @@ namespace stipple {
 // Hears what is being waited for, often.
 using Progress = std::function<void(std::string_view)>;
 
-// For a note: "a, b, c and 4 more".
-std::string some_of(const std::set<std::string>& names);
-
 class Debuginfod {
  public:
   enum class Kind : uint8_t { kDebugFile, kExecutable };

@@ -1,6 +1,7 @@
 #include "capture/perf_event.h"
 
 #include <sched.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -49,7 +50,11 @@ Descriptor open_perf_event(perf_event_attr attribute, int pid, int cpu, unsigned
 
 void fail_to_open(const std::string& event, int tid) {
   if (errno == EMFILE) {
-    throw Error("too many open files: each thread takes one for each CPU; raise 'ulimit -Hn', or record its cgroup");
+    rlimit limit{};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    // Only a program that records itself keeps its soft limit.
+    throw Error("too many open files: each thread takes one for each CPU; {}",
+                limit.rlim_cur < limit.rlim_max ? "raise 'ulimit -Sn'" : "raise 'ulimit -Hn', or record its cgroup");
   }
   if ((errno == EACCES || errno == EPERM) && tid >= 0) {
     throw Error("no permission to profile {}: it is another user's, or not dumpable; run as root", tid);

@@ -69,8 +69,9 @@ std::vector<int32_t> ProcessFamily::members() {
   }
   seen_ = {found.begin(), found.end()};
   std::vector<int32_t> pids;
+  closed_.clear();
   for (const auto& [pid, time] : found) {
-    if (std::ranges::count(roots_, pid) > 0 || may_inspect(pid)) pids.push_back(pid);
+    (std::ranges::count(roots_, pid) > 0 || may_inspect(pid) ? pids : closed_).push_back(pid);
   }
   return pids;
 }

@@ -18,9 +18,12 @@ class ProcessFamily {
   void adopt(int32_t pid, uint64_t time);
   // Those that are running now, less this process and the descendants that it may not inspect.
   std::vector<int32_t> members();
+  // The descendants that the last call left out.
+  const std::vector<int32_t>& closed_members() const { return closed_; }
 
  private:
   std::vector<int32_t> roots_;
+  std::vector<int32_t> closed_;
   std::map<int32_t, uint64_t> seen_;  // When each was known to belong, on CLOCK_BOOTTIME.
 };
 

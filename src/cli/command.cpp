@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 
 #include "base/error.h"
 #include "base/output.h"
@@ -64,6 +65,10 @@ void tell_user(std::string_view message) {
 }
 
 void tell_failure(const std::exception& error) {
+  if (const auto* failure = dynamic_cast<const std::filesystem::filesystem_error*>(&error)) {
+    return tell_user(
+        fmt::format("cannot use {}: {}", failure->path1().string(), describe_errno(failure->code().value())));
+  }
   tell_user(dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what());
 }
 

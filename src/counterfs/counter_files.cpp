@@ -118,7 +118,9 @@ void CounterFiles::on_sample(const StreamSample& sample) {
   if (!buffer_) return;
   const uint64_t refused = statistics_.words_refused;
   buffer_->add(sample, {backtrace_depth_, settings_.wants_branch_targets()}, statistics_);
-  woken_ = woken_ || buffer_->size() >= wakes_at_ || statistics_.words_refused > refused;
+  const bool is_refused = statistics_.words_refused > refused;
+  samples_refused_ += is_refused ? 1 : 0;
+  woken_ = woken_ || buffer_->size() >= wakes_at_ || is_refused;
 }
 
 void CounterFiles::on_lost(uint64_t total) {
@@ -130,6 +132,9 @@ void CounterFiles::on_lost(uint64_t total) {
 void CounterFiles::on_end() {
   running_ = false;
   woken_ = true;
+  if (samples_refused_ == 0) return;
+  options_.explain(fmt::format("the stream lacks {} that did not fit; raise buffer_size, or read sooner",
+                               count_of(std::exchange(samples_refused_, 0), "sample")));
 }
 
 }  // namespace stipple::counterfs

@@ -72,6 +72,7 @@ class CounterFiles final : private Listener {
   size_t buffer_node_ = 0;
   std::optional<EventBuffer> buffer_;
   size_t wakes_at_ = 0;
+  uint64_t samples_refused_ = 0;  // In this recording.
   bool woken_ = false;
   Statistics statistics_;
   std::map<uint64_t, std::string> cookies_;

@@ -16,7 +16,7 @@ namespace stipple::counterfs {
 namespace {
 
 // A message is its kind, the size of its contents as a u32, and the contents.
-enum Message : uint8_t { kCookie, kSample, kLost, kFailure };
+enum Message : uint8_t { kCookie, kSample, kLost, kFailure, kEnd };
 constexpr size_t kHeaderSize = 5;
 constexpr size_t kBatchSize = 64 << 10;
 
@@ -41,7 +41,10 @@ class Sender final : public Listener {
     contents_.bytes(as_bytes(reason));
     send(kFailure);
   }
-  void on_end() override { channel_ = Descriptor(); }
+  void on_end() override {
+    send(kEnd);
+    channel_ = Descriptor();
+  }
 
  private:
   void send(Message kind) {
@@ -104,7 +107,7 @@ void RecorderProcess::start(const std::vector<Selection>& events, Listener& list
   theirs = Descriptor();
   channel_ = std::move(ours);
   listener_ = &listener;
-  started_ = false;
+  started_ = ended_ = false;
   failure_ = "the recorder ended before it began";
   received_.clear();
   while (channel_ && !started_) receive();
@@ -121,6 +124,7 @@ void RecorderProcess::receive() {
   const ssize_t size = TEMP_FAILURE_RETRY(read(channel_.get(), bytes.data(), bytes.size()));
   if (size <= 0) {
     channel_ = Descriptor();
+    if (started_ && !ended_) explain_("the recorder was killed, and its last samples are lost");
     if (started_) listener_->on_end();
     return;
   }
@@ -135,6 +139,8 @@ void RecorderProcess::receive() {
 }
 
 void RecorderProcess::deliver(uint8_t kind, ByteReader message) {
+  ended_ = kind == kFailure || kind == kEnd;
+  if (kind == kEnd) return;
   if (kind == kFailure) {
     failure_ = as_text(message.rest());
     if (started_) explain_(failure_);

@@ -48,6 +48,7 @@ class RecorderProcess final : public Sampler {
   Descriptor channel_;
   std::vector<uint8_t> received_;
   bool started_ = false;
+  bool ended_ = false;  // The recorder has said so itself.
   std::string failure_;
   StreamSample sample_;
 };

@@ -83,7 +83,7 @@ class Recording::State {
       if (!is_on_.exchange(true)) started.set_value();
     });
     writer.finish();
-    output_.flush();
+    output_.finish();
   }
 
   Profile profile_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "pmu/counts.h"
 #include "record/recorder.h"
@@ -8,6 +9,7 @@
 namespace stipple {
 
 // Counts the events of a target `repeats` times over. A signal or a command that fails ends the repeats early.
-CountedRuns count_events(const RecordOptions& options, uint64_t repeats);
+CountedRuns count_events(const RecordOptions& options, uint64_t repeats,
+                         std::function<void()> on_late_command = nullptr);
 
 }  // namespace stipple

@@ -150,6 +150,12 @@ Recorder::Stop Recorder::record(SampleSink& sink, const std::function<void()>& t
   if (whole_stacks) whole_stacks->report(profile_.quality);
   profile_.origin.end_time = end_time;
   account(counter.total(), resolver->exits_seen(), watch);
+  if (attachment_.per_thread && !resolver->privileged_programs().empty()) {
+    profile_.quality.note(fmt::format(
+        "The kernel stopped sampling where a process started a set-user-ID or unreadable program: {}. To follow those, "
+        "record a command or a cgroup as root.",
+        some_of(resolver->privileged_programs())));
+  }
   if (options_.target.is_command()) unfinished_ = resolver->unfinished_processes();
   if (stop == Stop::kTargetEnded) note_ending();
   return stop;

@@ -64,13 +64,19 @@ Recorder::Stop Recorder::record_without_events(SampleSink& sink, const std::func
   const RecordLayouts layouts;
   RecordDecoder decoder(layouts, *resolver);
   RecordQueue queue;
-  ResolvingThread resolving(queue, decoder, tick, [&] {
-    sampler.deliver(*resolver);
-    tick();
-  });
+  // A tick makes the file, which a command that cannot be run must not replace.
+  std::atomic<bool> running = false;
+  ResolvingThread resolving(
+      queue, decoder, [] {},
+      [&] {
+        if (!running) return;
+        sampler.deliver(*resolver);
+        tick();
+      });
   make_thread_urgent();
   command_->release();
   command_->confirm_start();
+  running = true;
 
   const uint64_t deadline = options_.duration != 0 ? start + options_.duration : UINT64_MAX;
   const auto sample_until_stopped = [&] {

@@ -56,6 +56,7 @@ class TaskResolver final : public Resolver {
 
   uint64_t exits_seen() const override { return exits_; }
   std::vector<int32_t> unfinished_processes() const override { return tasks_.unfinished_processes(); }
+  const std::set<std::string>& privileged_programs() const override { return privileged_; }
 
   void on_map(const MapEvent& event) override {
     const RuntimeAddress end = end_of(event.start, event.length);
@@ -94,7 +95,12 @@ class TaskResolver final : public Resolver {
 
   void on_exit(const ExitEvent& event) override {
     ++exits_;
-    if (!host_.is_outside(event.pid)) tasks_.on_exit(event);
+    if (host_.is_outside(event.pid)) return;
+    tasks_.on_exit(event);
+    const ProcessState& process = tasks_.process(event.pid);
+    if (event.tid == event.pid && process.just_executed && process.space.empty() && process.losses_seen == losses_) {
+      privileged_.insert(process.name);
+    }
   }
 
   void on_loss(Counter counter, uint64_t count) override {
@@ -153,6 +159,7 @@ class TaskResolver final : public Resolver {
   TaskTable tasks_;
   CgroupNames cgroups_{host_};
   std::map<FileKey<std::string>, CodeModule, std::less<>> modules_;
+  std::set<std::string> privileged_;
   uint64_t losses_ = 0;
   uint64_t exits_ = 0;
 };

@@ -5,6 +5,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <set>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -28,6 +30,9 @@ class Resolver : public RawSink {
   virtual uint64_t exits_seen() const = 0;
   // The processes whose fork was seen, or whose exec was expected, and whose exit was not.
   virtual std::vector<int32_t> unfinished_processes() const = 0;
+  // The names of programs whose exit came straight after their exec. That is how the kernel takes a process's own
+  // events away from a program that is set-user-ID or unreadable.
+  virtual const std::set<std::string>& privileged_programs() const = 0;
 };
 
 }  // namespace stipple

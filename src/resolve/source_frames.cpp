@@ -7,6 +7,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "binary/demangle.h"
 #include "model/details.h"
 

@@ -25,7 +25,7 @@ std::string source_note(const std::string& path, const SourceText& source, std::
     case SourceText::State::kUnchanged:
       break;
   }
-  return source.path == path ? "" : fmt::format("{} has moved to {}.", path, source.path);
+  return source.path == path ? "" : fmt::format("{}, found by its name, is shown for {}.", source.path, path);
 }
 
 std::vector<std::string> notes_on(const AnnotatedFunction& function, bool with_source) {

@@ -21,15 +21,16 @@ using testing::DoubleNear;
 using testing::HasSubstr;
 
 // `job COMMAND` starts a shell, $job, that runs COMMAND at `release`. `agent FLAGS` starts $agent, and waits
-// until it records. `await COMMAND` repeats a command until it succeeds.
+// until it records.
 constexpr std::string_view kPrelude = R"sh(
 trap 'kill $(jobs -p) 2>/dev/null || true' EXIT
-await() { for _ in $(seq 1200); do if eval "$1"; then return; fi; sleep 0.05; done; cat log >&2; return 1; }
 job() { mkfifo gate; bash -c "read <gate; $1" & job=$!; }
 release() { echo >gate; }
 agent() { stipple agent "$@" 2>log & agent=$!; await 'grep -qs "profiling .* into" log'; }
 files() { ls profiles | wc -l; }
 )sh";
+
+std::string spell(uint64_t date) { return fmt::format("@{}.{:09}", date / kSecond, date % kSecond); }
 
 class Agent : public testing::Test {
  protected:
@@ -175,11 +176,68 @@ TEST_F(Agent, GoToolPprofScrapesAcrossARotation) {
               testing::AllOf(HasSubstr("Type: cpu\n"), HasSubstr("Duration: 2s"), HasSubstr(" descend")));
   const LoadedProfile got = LoadedProfile::read(box.path("got.pb.gz"));
   const uint64_t since = got.profile.origin.start_date;
-  const auto spell = [](uint64_t date) { return fmt::format("@{}.{:09}", date / kSecond, date % kSecond); };
   box.output(fmt::format("stipple export --to stipple -o same profiles --since {} --until {}", spell(since),
                          spell(since + 2 * kSecond)));
   EXPECT_GT(got.sample_count(), 0);
   EXPECT_EQ(got.by_stack(), LoadedProfile::read(box.path("same")).by_stack());
+}
+
+class Scraped : public Agent {
+ protected:
+  void SetUp() override {
+    Agent::SetUp();
+    if (!box.has_program("curl")) GTEST_SKIP() << "curl is not installed";
+  }
+
+  std::string serve(std::string_view flags, std::string_view script) const {
+    return run(fmt::format(R"sh(
+      job 'exec shares 1000'; agent -p $job --listen 0 {}; release; await 'grep -q serving log'
+      url=$(sed -n 's/.*serving //p' log); export no_proxy=127.0.0.1
+      {})sh",
+                           flags, script));
+  }
+};
+
+TEST_F(Scraped, HasTheFilesThatWereTakenAwayMeanwhile) {
+  serve("--rotate 1", R"sh(
+      mkdir kept; curl -sf -o got "$url?seconds=4" & scrape=$!
+      while kill -0 $scrape; do ls -d profiles/* | head -n -1 | xargs -r mv -t kept; sleep 0.1; done
+      wait $scrape; kill $agent; wait $agent)sh");
+  const LoadedProfile got = LoadedProfile::read(box.path("got"));
+  const uint64_t since = got.profile.origin.start_date;
+  box.output(fmt::format("stipple export --to stipple -o same kept profiles --since {} --until {}", spell(since),
+                         spell(since + 4 * kSecond)));
+  EXPECT_GT(got.sample_count(), 0);
+  EXPECT_EQ(got.by_stack(), LoadedProfile::read(box.path("same")).by_stack());
+}
+
+TEST_F(Scraped, RefusalsSayWhyAndClientsThatLeaveMakeRoom) {
+  EXPECT_EQ(serve("", R"sh(
+      ask() { for i in $(seq $1); do curl -s "$url?seconds=600" >>replies & clients+=" $!"; done; }
+      ask 17; await 'test -s replies'; kill $clients || true
+      await 'curl -sf -o got "$url?seconds=1"'
+      ask 17; await 'test $(wc -l <replies) -ge 2'; kill $agent; wait $agent
+      await 'test $(wc -l <replies) -ge 18'; uniq replies)sh"),
+            "16 requests are running already\nthe agent is stopping\n");
+}
+
+TEST_F(Agent, BeginsANewFileWhenItsOwnIsDeleted) {
+  run(R"sh(job 'exec shares 1000'; agent -p $job --rotate 1h; rm profiles/*; release
+      await 'stipple report profiles >now; grep -q half now'; kill $agent; wait $agent)sh");
+  EXPECT_THAT(box.read("log"), HasSubstr("was deleted while it was written"));
+  EXPECT_EQ(files().size(), 1);
+}
+
+TEST_F(Agent, NamesTheDescendantsThatItMayNotSample) {
+  if (geteuid() != 0 || read_number("/proc/sys/kernel/perf_event_paranoid").value_or(3) > 2) {
+    GTEST_SKIP() << "it needs root, and perf events for an ordinary user";
+  }
+  // A program that its user cannot read is not dumpable.
+  EXPECT_THAT(run(R"sh(cp $(command -v stipple) .; install -m 111 $(command -v sleep) closed; chmod 755 ..; chmod 777 .
+      user='setpriv --reuid 65534 --regid 65534 --clear-groups env -u XDG_CACHE_HOME HOME=/nowhere'
+      $user sh -c './closed 600 & echo $! >pid; wait' & job=$!; await 'grep -qx closed /proc/$(cat pid)/comm'
+      $user ./stipple agent -p $job -d 0.3; kill $(cat pid); COLUMNS=999 stipple info profiles)sh"),
+              HasSubstr("only root can sample them: closed."));
 }
 
 TEST_F(Agent, OpensNoSocketUnlessAskedAndLeavesAProfileWhenKilled) {

@@ -12,7 +12,6 @@ namespace stipple::test {
 namespace {
 
 using agent::Budget;
-using testing::ElementsAre;
 
 // An agent with a budget of 1%, whose files cost a fixed time and a time for each hertz and second.
 struct Simulation {
@@ -63,12 +62,18 @@ TEST(Store, DeletesItsOwnOldestFilesAndNoOthers) {
   box.output(
       R"(truncate -s 2500 20231114T22132{0,1,2,3}.000Z.stipple mine.stipple notes; touch -d '2 hours ago' mine.*)");
   const std::string open_file = store.path_for(kFirstDate + 3 * kSecond);
-  EXPECT_THAT(store.files_since(kFirstDate + 2500 * kMillisecond),
-              ElementsAre(store.path_for(kFirstDate + 2 * kSecond), open_file));
   store.prune(open_file);
   EXPECT_EQ(box.output("ls | cut -c10-15 | xargs; touch -d '2 hours ago' *"), "221321 221322 221323 ple\n");
   store.prune(open_file);
   EXPECT_EQ(box.output("ls"), "20231114T221323.000Z.stipple\nmine.stipple\nnotes\n");
+}
+
+TEST(Store, FilesFromBeforeTheClockWasSetBackGoFirst) {
+  const Sandbox box;
+  const agent::Store store(box.path(), {.bytes = 8000, .age = 3600 * kSecond});
+  box.output("truncate -s 2500 {2023,2999}1114T22132{0,1}.000Z.stipple; rm 2023*1.000Z*");
+  store.prune("");
+  EXPECT_EQ(box.output("ls"), "20231114T221320.000Z.stipple\n29991114T221321.000Z.stipple\n");
 }
 
 TEST(ListenAddress, IsLoopbackUnlessToldOtherwise) {

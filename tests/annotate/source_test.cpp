@@ -42,8 +42,8 @@ TEST_F(Source, MovedSourceIsReportedAndFound) {
   build_loop();
   sandbox_.output("mkdir -p new/deep new/other && mv project/src new/deep && echo wrong > new/other/loop.c");
   EXPECT_THAT(listing("-s"), AllOf(HasSubstr("project/src/loop.c is not here; --source-dir"), HasSubstr("3  3\n")));
-  EXPECT_THAT(listing("-s --source-dir new"),
-              AllOf(HasSubstr("has moved to new/deep/src/loop.c."), HasSubstr("3  int hot(const int* numbers")));
+  EXPECT_THAT(listing("-s --source-dir new"), AllOf(HasSubstr("new/deep/src/loop.c, found by its name, is shown for /"),
+                                                    HasSubstr("3  int hot(const int* numbers")));
   EXPECT_THAT(run("stipple annotate --source-dir nowhere").err, HasSubstr("cannot search nowhere"));
 }
 

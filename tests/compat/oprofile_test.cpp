@@ -162,6 +162,24 @@ TEST(Operf, KeepsTheSessionBeforeAndAppends) {
   EXPECT_GT(samples(), before);
 }
 
+TEST(Operf, RunsAtTheSameTimeShareASession) {
+  const Sandbox sandbox;
+  EXPECT_EQ(sandbox.output(R"sh(export -f await; stipple operf -d data true
+    stipple operf -d data -t bash -c 'await "test -f go"' & await 'test -d data/samples/previous'
+    for i in 1 2 3 4 5 6; do stipple operf -d data $([ $i -gt 3 ] && echo --append) true & pids+=" $!"; done
+    wait $pids; touch go; wait
+    cd data/samples; ls current | grep -cx 'run[0-9]*.stipple'; echo */run1.*)sh"),
+            "6\ncurrent/run1.by-thread.stipple previous/run1.stipple\n");
+}
+
+TEST(Operf, AKilledRunLeavesTheSessionsInOrder) {
+  const Sandbox sandbox;
+  EXPECT_EQ(sandbox.output(R"sh(export -f await; stipple operf -d data true; stipple operf -d data -t true
+    stipple operf -d data -c bash -c 'await "test -f data/samples/current/run1.by-cpu.stipple"; kill -KILL $PPID' || true
+    cd data/samples; echo */*)sh"),
+            "current/run1.by-cpu.stipple previous/run1.by-thread.stipple\n");
+}
+
 TEST(Ocount, CountsACommand) {
   const Sandbox sandbox;
   EXPECT_THAT(sandbox.output("stipple ocount -e task-clock,page-faults:0:0:1 shares 0.05"),

@@ -71,6 +71,16 @@ TEST(Pmcstat, SamplesIntoALogAndReadsIt) {
   EXPECT_THAT(sandbox.output("./pmcstat -P cpu-clock -G graph shares 0.1; cat graph"), HasSubstr("half @ "));
 }
 
+TEST(Pmcstat, AFailedStartAnalysesNoOlderLog) {
+  const Sandbox sandbox;
+  sandbox.output("stipple pmcstat -P cpu-clock -O log shares 0.1");
+  EXPECT_EQ(sandbox.run("stipple pmcstat -P cpu-clock -O log -G graph ./absent").err,
+            "stipple: cannot run ./absent: no such file\n");
+  EXPECT_EQ(sandbox.run("stipple pmcstat -P cpu-clock -G . touch ran").err,
+            "stipple: cannot write .: Is a directory\n");
+  EXPECT_EQ(sandbox.output("ls"), "log\n");
+}
+
 TEST(Pmcstat, CountsOnStandardErrorBesideTheCommand) {
   const Sandbox sandbox;
   const Outcome outcome =

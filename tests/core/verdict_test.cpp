@@ -59,6 +59,14 @@ TEST(Verdict, EveryCounterHasItsOwnKeyAndEveryShortfallARemedy) {
   }
 }
 
+TEST(Verdict, GivesTheShortestTimesInMilliseconds) {
+  Quality quality;
+  quality[kJobCpuTime] = 412'000;
+  quality[kMissedLastPeriod] = 1;
+  EXPECT_THAT(verdict_text(judge(quality, 1), 160),
+              ::testing::HasSubstr("of the job's 0.412 ms of CPU time covered, 0.001 ms missed"));
+}
+
 TEST(MissedTime, AddsUpToTheJobsTimeWithTheBestKnownCauseFirst) {
   Quality quality;
   quality[kLostRingFull] = 5;

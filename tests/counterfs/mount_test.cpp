@@ -21,7 +21,6 @@ class Mounted : public ::testing::Test {
   // Runs `script` while the files are mounted on fs/, and checks that a signal then unmounts them.
   std::string with_mount(std::string_view flags, std::string_view script) const {
     return sandbox.output(fmt::format(R"(
-      await() {{ for i in $(seq 600); do eval "$1" && return; sleep 0.05; done; false; }}
       mkdir fs; stipple counterfs fs --timer {} 2> log & server=$!; trap 'kill $server; cat log >&2' EXIT
       await 'test -e fs/enable'
       {}
@@ -60,6 +59,22 @@ TEST_F(Mounted, TheBufferAndTheCookiesAreAProfile) {
   const auto& most = *std::ranges::max_element(stacks, {}, &Counts::value_type::second);
   EXPECT_THAT(most.first, HasSubstr("main;half"));
   EXPECT_EQ(stream.by_stack()[most.first], most.second);
+}
+
+TEST_F(Mounted, SamplesThatMissTheStreamAreTold) {
+  with_mount("-o out -- shares 0.5", R"(
+    echo 100 > fs/buffer_size; echo 10 > fs/buffer_watershed; exec 3< fs/buffer
+    echo 1 > fs/enable; await 'grep -q 0 fs/enable'; dd bs=800 count=1 <&3 > stream; exec 3<&-)");
+  const auto stream = LoadedProfile::read(sandbox.path("stream"));
+  EXPECT_THAT(stream.profile.quality.notes(),
+              ::testing::Contains(HasSubstr("does not tell of samples that were lost")));
+  EXPECT_THAT(sandbox.read("log"), ::testing::ContainsRegex("the stream lacks [0-9]{3} samples"));
+}
+
+TEST_F(Mounted, AKilledRecorderIsTold) {
+  with_mount("-o out -- sh -c 'until test -f go; do sleep 0.05; done; kill -KILL $PPID'",
+             "echo 1 > fs/enable; touch go; await 'grep -q 0 fs/enable'");
+  EXPECT_THAT(sandbox.read("log"), HasSubstr("the recorder was killed"));
 }
 
 TEST_F(Mounted, AFailedStartIsExplained) {

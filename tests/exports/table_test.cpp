@@ -92,10 +92,13 @@ TEST_F(TableExport, RowsAreWrittenAsTheyCome) {
   const LoadedProfile made = plain_profile();
   for (const Writer* writer : all_writers()) {
     if (writer->name != "csv" && writer->name != "jsonl") continue;
-    Output file = Output::create(sandbox.path("out"));
+    // This kind of path is written in place.
+    const Descriptor rows = create_temporary_file();
+    const std::string path = fmt::format("/dev/fd/{}", rows.get());
+    Output file = Output::create(path);
     const auto exporter = writer->create(made.profile, {}, file);
     for (int i = 0; i < 2000; ++i) exporter->add(made.samples[0]);
-    EXPECT_GT(sandbox.read("out").size(), 100'000U) << writer->name;
+    EXPECT_GT(read_file(path).value_or("").size(), 100'000U) << writer->name;
   }
 }
 

@@ -69,6 +69,9 @@ TEST_F(Installed, TheExampleRecordsItselfAndReadsAnyProfile) {
   EXPECT_THAT(sandbox.output("example/build/hottest"), ContainsRegex("^[0-9]{3} count_for\\(double\\)\n.*Verdict: "));
   sandbox.write("stacks.folded", "main;parse 30\nmain;print 12\n");
   EXPECT_THAT(sandbox.output("example/build/hottest stacks.folded"), StartsWith("30 parse\n12 print\nVerdict: "));
+  sandbox.output(
+      "mkdir folder; for name in a b; do stipple export --to stipple -o folder/$name.stipple stacks.folded; done");
+  EXPECT_THAT(sandbox.output("example/build/hottest folder"), StartsWith("60 parse\n24 print\nVerdict: "));
   EXPECT_THAT(sandbox.run("example/build/hottest missing").err, HasSubstr("No such file"));
 
   const std::string others = sandbox.output(
@@ -100,6 +103,7 @@ TEST_F(Installed, ARecordingLeavesItsProgramAsItWas) {
       Recording recording("second.stipple", {499, "", true});
       for (const int number : {SIGINT, SIGPIPE}) kill(getpid(), number);
       std::thread(nap).join();
+      unlink("second.stipple");
       const Summary summary = recording.stop();
       getrlimit(RLIMIT_NOFILE, &limit);
       std::cout << caught[SIGINT] << caught[SIGPIPE] << caught[SIGCHLD] << ' ' << limit.rlim_cur << ' '

@@ -101,6 +101,7 @@ TEST(ProbeCommand, WrongCallsAreRefusedByName) {
       {"probe -n BEGIN -c true -i file", 2, "excludes"},
       {"probe -n BEGIN -c true -o /no/such/folder", 1, "/no/such/folder"},
       {"dtrace -C -n BEGIN", 2, "-C"},
+      {"dtrace -h -s probes.d -o probes.h", 2, "no header"},
       {"dtrace -w -n BEGIN", 2, "-w"},
       {"dtrace -P syscall", 1, "the provider 'syscall'"}};
   for (const auto& [arguments, status, cause] : cases) {

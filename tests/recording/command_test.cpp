@@ -30,10 +30,9 @@ TEST_F(TheCommand, InheritsNothingOfTheRecorders) {
 }
 
 TEST_F(TheCommand, GetsTheSignalThatEndsTheRecording) {
-  const Outcome outcome = sandbox.run(fmt::format(R"({}
+  const Outcome outcome = sandbox.run(R"(
     stipple record -- sh -c 'trap "exit 9" TERM; touch ready; while :; do :; done' & await 'test -f ready'
-    kill $!; wait $!)",
-                                                  kAwait));
+    kill $!; wait $!)");
   EXPECT_EQ(outcome.status, 9);
   EXPECT_EQ(LoadedProfile::read(sandbox.path("profile.stipple")).profile.quality[Counter::kDamagedParts], 0);
 }
@@ -46,12 +45,11 @@ TEST_F(TheCommand, EndsWhenTheDurationIsUp) {
 
 TEST_F(TheCommand, ATerminalShowsAStatusLineAndCtrlCFinishesTheFile) {
   if (!sandbox.has_program("tmux")) GTEST_SKIP() << "tmux is not installed";
-  const std::string screen = sandbox.output(fmt::format(R"({}
-    t() {{ tmux -S socket -f /dev/null "$@"; }}; trap 't kill-server' EXIT
+  const std::string screen = sandbox.output(R"(
+    t() { tmux -S socket -f /dev/null "$@"; }; trap 't kill-server' EXIT
     t new -d -x 100 -y 40 "trap : INT; stipple record -- sh -c 'test -t 0 && exec shares 100'; echo status \$?; sleep 60"
     await 't capture-pane -p | grep -q "stipple [0-9]* s, [0-9,]* sample"'
-    t send-keys C-c; await 't capture-pane -p | grep -q ^status'; t capture-pane -p)",
-                                                        kAwait));
+    t send-keys C-c; await 't capture-pane -p | grep -q ^status'; t capture-pane -p)");
   EXPECT_THAT(screen, HasSubstr("Verdict"));
   EXPECT_THAT(screen, HasSubstr("status 130"));
   EXPECT_THAT(screen, Not(HasSubstr("[stipple")));
@@ -59,11 +57,11 @@ TEST_F(TheCommand, ATerminalShowsAStatusLineAndCtrlCFinishesTheFile) {
 }
 
 TEST_F(TheCommand, SurvivesAKilledRecorderWhoseFileStillReads) {
-  const auto profile = record(fmt::format(R"({}
+  const auto profile = record(fmt::format(R"(
     stipple record -- sh -c 'echo $$ > pid; exec shares 100' & recorder=$!
     trap 'kill $(cat pid)' EXIT; await '(( {} + 0 > 200 ))'
     kill -9 $recorder; wait $recorder || true; kill -0 $(cat pid))",
-                                          kAwait, kSamples));
+                                          kSamples));
   EXPECT_GT(count(profile, has("main;half")), 100);
   EXPECT_THAT(profile.profile.quality.notes(), ::testing::Contains(HasSubstr("was killed")));
 }

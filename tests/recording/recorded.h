@@ -14,9 +14,6 @@
 
 namespace stipple::test {
 
-// A shell function that runs until a condition holds, for at most half a minute.
-constexpr const char* kAwait = "await() { for i in $(seq 600); do eval \"$1\" && return; sleep 0.05; done; false; }\n";
-
 // The names of a sample's frames from the root down, each between semicolons.
 using StackTest = std::function<bool(std::string_view stack)>;
 StackTest has(std::string_view frames);

@@ -156,7 +156,7 @@ TEST_P(EitherStop, LeavesLongReadsWhole) {
       }
     }
     int main() { descend(600, work); })");
-  EXPECT_GT(count(profile, has(descents(600) + "work;reading")), 10);
+  EXPECT_GT(profile.profile.quality[Counter::kStops], 10);
 }
 
 TEST_P(EitherStop, WarnsOfAShortWriteEvenWhenQuiet) {
@@ -248,6 +248,7 @@ TEST_P(EitherStop, LeavesJobControlAndTheStatusAlone) {
   EXPECT_EQ(outcome.status, 128 + SIGUSR1);
   EXPECT_EQ(sandbox.run("timeout -s KILL 60 " + recorder() + "-d 0.3 ./deep 10000 100").status, 0);
   EXPECT_THAT(sandbox.run(recorder() + "./absent").err, HasSubstr("cannot run ./absent: no such file"));
+  EXPECT_GT(LoadedProfile::read(sandbox.path("profile.stipple")).sample_count(), 0);
 }
 
 TEST_P(EitherStop, TellsOfAThreadThatMayNotBeStopped) {

@@ -19,10 +19,9 @@ using Surroundings = Recording;
 std::vector<std::string> notes_of(const LoadedProfile& loaded) { return loaded.profile.quality.notes(); }
 
 TEST_F(Surroundings, AFileThatTheJobDeletesIsWrittenAnew) {
-  const Outcome outcome = sandbox.run(fmt::format(R"({}
+  const Outcome outcome = sandbox.run(R"(
     mkdir out; export -f await
-    stipple record -o out/p -- bash -c 'shares 0.3; await "test -f out/p"; rm -r out; shares 0.1; mkdir out')",
-                                                  kAwait));
+    stipple record -o out/p -- bash -c 'shares 0.3; await "test -f out/p"; rm -r out; shares 0.1; mkdir out')");
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.err, HasSubstr(" to out/p ("));
   const auto profile = LoadedProfile::read(sandbox.path("out/p"));
@@ -32,9 +31,8 @@ TEST_F(Surroundings, AFileThatTheJobDeletesIsWrittenAnew) {
 }
 
 TEST_F(Surroundings, AFileWhoseFolderIsGoneComesToTheNearestOne) {
-  const Outcome outcome = sandbox.run(fmt::format(R"({}export -f await; mkdir -p a/b; cd a/b
-    stipple record -q -o p -- bash -c 'await "test -f p"; cd ../..; rm -r a; mkdir a')",
-                                                  kAwait));
+  const Outcome outcome = sandbox.run(R"(export -f await; mkdir -p a/b; cd a/b
+    stipple record -q -o p -- bash -c 'await "test -f p"; cd ../..; rm -r a; mkdir a')");
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.err, ::testing::EndsWith("/work/a/p\n"));
   EXPECT_EQ(sandbox.output("find . -mindepth 1"), "./a\n./a/p\n");
@@ -55,14 +53,75 @@ TEST_F(Surroundings, ACommandThatLeavesItsCgroupIsTold) {
               Contains(HasSubstr("left the cgroup")));
 }
 
-TEST_F(Surroundings, CountsOutliveAJobThatEmptiesTheirFolder) {
-  EXPECT_THAT(sandbox.output("mkdir out; stipple stat -o out/counts -- sh -c 'rm out/*'; cat out/*"),
+TEST_F(Surroundings, CountsOutliveAJobThatMakesTheirFolderAnew) {
+  EXPECT_THAT(sandbox.output("mkdir out; stipple stat -o out/counts -- sh -c 'rm -r out; mkdir out'; cat out/*"),
               HasSubstr("task-clock"));
 }
 
+TEST_F(Surroundings, AnOutputHasNoNameUntilItHasContents) {
+  EXPECT_EQ(sandbox.output("stipple stat -o counts -- ls -A; ls -A"), "counts\n");
+  EXPECT_EQ(sandbox.output("rm counts; stipple stat -o counts -- sh -c 'kill -KILL $PPID' || ls -A"), "");
+  EXPECT_EQ(sandbox.output("mkfifo in; timeout 0.5 stipple export --to folded -o out in || ls -A"), "in\n");
+}
+
+TEST_F(Surroundings, AnExportThatFailsLateLeavesTheOldFile) {
+  // Each of these writes as it reads, and the limit lets several buffers through.
+  sandbox.output("seq -f 'main;function_%g 1' 900000 | shuf > big; echo kept > out");
+  for (const char* command : {"export --to stipple", "export --to csv", "archive"}) {
+    EXPECT_NE(sandbox.run(fmt::format("ulimit -f 600; stipple {} -o out big", command)).status, 0) << command;
+    EXPECT_EQ(sandbox.output("head -c 100 out; ls"), "kept\nbig\nout\n") << command;
+  }
+  EXPECT_EQ(sandbox.output("stipple export --to csv -o out big; stipple export --to csv big | cmp - out; ls"),
+            "big\nout\nout.old\n");
+}
+
+TEST_F(Surroundings, ARunningRecordingIsArchivedOnlyUnderAnotherName) {
+  EXPECT_THAT(sandbox.output(R"(export -f await
+    stipple record -q -o p.stipple -- bash -c 'await "test -f p.stipple"
+      ! stipple archive p.stipple && stipple archive -o copy p.stipple' 2>&1; ls)"),
+              ::testing::AllOf(HasSubstr("p.stipple is still being written"), HasSubstr("profile is incomplete"),
+                               ::testing::EndsWith("\ncopy\np.stipple\n")));
+}
+
+TEST_F(Surroundings, AFileThatTheJobOverwritesIsAFailure) {
+  const Outcome outcome =
+      sandbox.run(R"(export -f await; stipple record -o p -- bash -c 'await "test -s p"; : > p; shares 1; echo ran')");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_EQ(outcome.out, "ran\n");
+  EXPECT_THAT(outcome.err, ::testing::StartsWith("stipple: another program has overwritten p;"));
+}
+
+TEST_F(Surroundings, LinksToAFileThatIsYetToComeStay) {
+  EXPECT_EQ(sandbox.output("mkdir d; ln -s d/second first; ln -s p d/second; stipple record -o first -- true\n"
+                           "find . -type f; find . -type l | sort"),
+            "./d/p\n./d/second\n./first\n");
+  EXPECT_EQ(sandbox.run("ln -s loop loop; stipple record -o loop -- true").err,
+            "stipple: cannot write loop: Too many levels of symbolic links\n");
+}
+
+TEST_F(Surroundings, AProgramThatTheKernelTakesTheTimerFromIsNamed) {
+  if (geteuid() != 0 || read_number("/proc/sys/fs/suid_dumpable") == 1)
+    GTEST_SKIP() << "it needs root and suid_dumpable 0";
+  // Differing user ids make a program privileged, as its set-user-ID bit would.
+  const char* job = "-- sh -c '/bin/true; setpriv --euid 65534 sleep 0; /bin/true'";
+  EXPECT_THAT(notes_of(record(fmt::format("stipple record --no-cgroup {}", job))),
+              Contains(HasSubstr("set-user-ID or unreadable program: sleep. ")));
+  if (!may_make_cgroups()) return;
+  EXPECT_THAT(notes_of(record(fmt::format("stipple record {}", job))), Not(Contains(HasSubstr("set-user-ID"))));
+}
+
+TEST_F(Surroundings, CountingSaysWhenItOnlyWaitsForItsCommand) {
+  sandbox.output(R"(sleep 60 & target=$!; export -f await
+    stipple stat -p $target -- bash -c "kill $target; await 'grep -q \"waiting for the command\" log'" 2> log)");
+}
+
+TEST_F(Surroundings, EachCountedRunHasTheCallersLimitOnFiles) {
+  EXPECT_EQ(sandbox.output("ulimit -Sn 200; stipple stat -r 2 -o counts -p $$ -- sh -c 'ulimit -Sn'"), "200\n200\n");
+}
+
 TEST_F(Surroundings, AFileThatWasMovedIsReportedWhereItIs) {
-  const Outcome outcome = sandbox.run(
-      fmt::format(R"({}export -f await; stipple record -o p -- bash -c 'await "test -f p"; mv p moved')", kAwait));
+  const Outcome outcome =
+      sandbox.run(R"(export -f await; stipple record -o p -- bash -c 'await "test -f p"; mv p moved')");
   EXPECT_THAT(outcome.err, HasSubstr("/work/moved ("));
   EXPECT_EQ(sandbox.output("ls"), "moved\n");
 }
@@ -112,10 +171,9 @@ TEST_F(Surroundings, AStoppedCommandStillEnds) {
               0);
   }
   EXPECT_EQ(sandbox
-                .run(fmt::format(R"({}
+                .run(R"(
       timeout --foreground -k 60 60 stipple record -- sh -c 'echo $$ > pid; kill -STOP $$' &
-      await 'grep -qs "^State:.T" /proc/$(cat pid)/status'; kill $!; wait $!)",
-                                 kAwait))
+      await 'grep -qs "^State:.T" /proc/$(cat pid)/status'; kill $!; wait $!)")
                 .status,
             128 + SIGTERM);
 }
@@ -126,12 +184,11 @@ TEST_F(Surroundings, CtrlCStopsAScriptButNotItsBackgroundRecording) {
                 R"(stipple record -o back -- sh -c 'touch one; until test -f go; do sleep 0.1; done' 2> back.err &
     stipple record -- sh -c 'touch two; exec sleep 60'
     touch went-on)");
-  sandbox.output(fmt::format(R"({}
-    t() {{ tmux -S socket -f /dev/null "$@"; }}; trap 'touch go; t kill-server' EXIT
+  sandbox.output(R"(
+    t() { tmux -S socket -f /dev/null "$@"; }; trap 'touch go; t kill-server' EXIT
     t new -d "trap : INT; bash script; touch ended; sleep 60"
     await 'test -f one -a -f two'; t send-keys C-c; await 'test -f ended'; sleep 1.5
-    test ! -s back.err; touch go; await 'grep -q Verdict back.err'; test ! -e went-on)",
-                             kAwait));
+    test ! -s back.err; touch go; await 'grep -q Verdict back.err'; test ! -e went-on)");
   EXPECT_EQ(LoadedProfile::read(sandbox.path("profile.stipple")).profile.quality[Counter::kDamagedParts], 0);
 }
 
@@ -142,11 +199,10 @@ TEST_F(Surroundings, APipeWithoutAReaderLeavesTheRecorderOpenToSignals) {
 
 TEST_F(Surroundings, ARecorderWhoseReaderStallsEndsOnALateSignal) {
   EXPECT_EQ(sandbox
-                .run(fmt::format(R"({}
+                .run(R"(
       mkfifo pipe; exec 3<> pipe; dd if=/dev/zero of=pipe bs=4096 oflag=nonblock
       stipple record -o pipe -- touch ran 3>&- & await 'test -f ran'
-      await '! kill $!' || kill -9 $!; wait $!)",
-                                 kAwait))
+      await '! kill $!' || kill -9 $!; wait $!)")
                 .status,
             128 + SIGTERM);
 }
@@ -160,12 +216,11 @@ TEST_F(Surroundings, AThreadThatCannotStartIsNamedAsTheCause) {
 }
 
 TEST_F(Surroundings, AnInnerRecordingOutlivesTheOuter) {
-  const auto profile = record(fmt::format(R"({}
+  const auto profile = record(R"(
       export -f await
       stipple record -o outer -- bash -c 'stipple record -- bash -c "touch ready; await \"test -f go\"; shares 0.4" 2> err &
         await "test -f ready"'
-      touch go; await 'grep -q Verdict err'; stipple record -o cleaner -- true)",
-                                          kAwait));
+      touch go; await 'grep -q Verdict err'; stipple record -o cleaner -- true)");
   EXPECT_TRUE(always_under(profile, "main", "half"));
 }
 

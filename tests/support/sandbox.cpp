@@ -12,6 +12,13 @@
 #include "base/file.h"
 
 namespace stipple::test {
+namespace {
+
+// `await CONDITION` runs until it holds, for at most two minutes. A script's `log` tells why it never did.
+constexpr std::string_view kAwait =
+    R"(await() { for _ in $(seq 2400); do if eval "$1"; then return; fi; sleep 0.05; done; cat log >&2; return 1; })";
+
+}  // namespace
 
 std::ostream& operator<<(std::ostream& stream, const Outcome& outcome) {
   return stream << "status " << outcome.status << "\nout: " << outcome.out.substr(0, 4000) << "\nerr: " << outcome.err;
@@ -41,8 +48,8 @@ std::string Sandbox::read(std::string_view name) const { return read_file(path(n
 Outcome Sandbox::run(std::string_view script) const {
   std::ofstream(root_ + "/script") << fmt::format(
       "cd {0}/work; export SOURCE={1} PATH={2}:{2}/examples:$PATH XDG_CACHE_HOME={2}/test-cache; unset COLUMNS "
-      "DEBUGINFOD_URLS\n{3}\n",
-      shell_quoted(root_), shell_quoted(STIPPLE_SOURCE_DIR), shell_quoted(STIPPLE_BINARY_DIR), script);
+      "DEBUGINFOD_URLS\n{3}\n{4}\n",
+      shell_quoted(root_), shell_quoted(STIPPLE_SOURCE_DIR), shell_quoted(STIPPLE_BINARY_DIR), kAwait, script);
   const int status =
       std::system(fmt::format("bash {0}/script </dev/null >{0}/out 2>{0}/err", shell_quoted(root_)).c_str());
   return {WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status), read_file(root_ + "/out").value(),

@@ -55,7 +55,6 @@ class Threads : public Terminal {
   std::string run(std::string_view script) const {
     return sandbox.output(fmt::format(R"(
       trap 'touch stop; kill $(jobs -p) 2>/dev/null || true' EXIT
-      await() {{ for _ in $(seq 1200); do if eval "$1"; then return; fi; sleep 0.1; done; cat log >&2; return 1; }}
       has_samples() {{ stipple report "$1" >report 2>&1 && grep -q half report; }}
       {})",
                                       script));

@@ -7,10 +7,13 @@
 #include <unistd.h>
 
 #include <array>
+#include <set>
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "capture/process_family.h"
+#include "capture/procfs.h"
 #include "cli/agent/budget.h"
 #include "cli/agent/scrape.h"
 #include "cli/agent/segment.h"
@@ -31,8 +34,7 @@ class Agent {
         store_(options.folder, options.retention),
         budget_(options.budget, options.recording.sampling.frequency) {
     if (!options.recording.target.processes.empty()) family_.emplace(options.recording.target.processes);
-    if (options.listen)
-      endpoint_.emplace(*options.listen, [this](uint64_t span) { return scrape(store_, progress_, span); });
+    if (options.listen) endpoint_.emplace(*options.listen, std::bind_front(scrape, std::ref(progress_)));
   }
   Agent(const Agent&) = delete;
   Agent& operator=(const Agent&) = delete;
@@ -77,6 +79,10 @@ class Agent {
       current_->note(present.explain_change(surroundings_));
       return true;
     }
+    if (current_->is_deleted()) {
+      tell_user(fmt::format("{} was deleted while it was written; beginning a new file", current_->start().path));
+      return true;
+    }
     const Budget::Reading reading = read_clocks();
     const bool due = budget_.is_overdrawn(reading) || reading.time >= current_->start().time + options_.rotation ||
                      current_->size() >= options_.retention.largest_file() || current_->is_crowded();
@@ -90,7 +96,7 @@ class Agent {
   void rotate() {
     if (current_) adopt_from(*current_);
     if (family_ && family_->members().empty()) {
-      tell_user("the processes have ended");
+      tell_user(family_->closed_members().empty() ? "the processes have ended" : describe_closed_members());
       stopping_ = true;
       return;
     }
@@ -125,6 +131,7 @@ class Agent {
     if (budget_.rate() < options_.recording.sampling.frequency) {
       next->note("The agent lowered the rate to stay within its budget; each sample weighs more accordingly.");
     }
+    if (family_ && !family_->closed_members().empty()) next->note(describe_closed_members());
     if (!current_ && pause_start_ != 0) {
       next->note(fmt::format("The agent could not record for {:.1f} s.", to_seconds(now() - pause_start_)));
     }
@@ -138,6 +145,13 @@ class Agent {
     if (auto previous = std::exchange(current_, std::move(next))) retire(std::move(previous));
     current_->take_lead();
     prune();
+  }
+
+  std::string describe_closed_members() const {
+    std::set<std::string> names;
+    for (const int32_t pid : family_->closed_members()) names.insert(thread_name(pid));
+    return fmt::format("These descendants are another user's or not dumpable, so only root can sample them: {}.",
+                       some_of(names));
   }
 
   void retire(std::unique_ptr<Segment> segment) {

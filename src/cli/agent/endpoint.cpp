@@ -4,6 +4,11 @@
 #include <fcntl.h>
 #include <microhttpd.h>
 #include <netdb.h>
+#include <poll.h>
+
+#include <atomic>
+#include <thread>
+#include <utility>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -16,7 +21,8 @@ namespace {
 constexpr std::string_view kPath = "/debug/pprof/profile";
 constexpr uint64_t kDefaultSeconds = 30;
 constexpr uint64_t kMostSeconds = 600;
-constexpr unsigned kMostConnections = 16;
+constexpr unsigned kMostRequests = 16;
+constexpr unsigned kMostConnections = 4 * kMostRequests;  // With room to tell others why they are refused.
 constexpr unsigned kIdleSeconds = 30;
 
 using Resolved = std::unique_ptr<addrinfo, void (*)(addrinfo*)>;
@@ -72,20 +78,35 @@ class Endpoint::Server {
  public:
   Server(const Descriptor& listener, Handler handler) : handler_(std::move(handler)) {
     // The daemon closes its descriptor.
-    daemon_ = MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC, 0, nullptr,
-                               nullptr, on_request, this, MHD_OPTION_LISTEN_SOCKET,
-                               fcntl(listener.get(), F_DUPFD_CLOEXEC, 0), MHD_OPTION_CONNECTION_LIMIT, kMostConnections,
-                               MHD_OPTION_CONNECTION_TIMEOUT, kIdleSeconds, MHD_OPTION_END);
+    daemon_ =
+        MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC, 0, nullptr,
+                         nullptr, on_request, this, MHD_OPTION_LISTEN_SOCKET, fcntl(listener.get(), F_DUPFD_CLOEXEC, 0),
+                         MHD_OPTION_CONNECTION_LIMIT, kMostConnections, MHD_OPTION_CONNECTION_TIMEOUT, kIdleSeconds,
+                         MHD_OPTION_NOTIFY_COMPLETED, on_replied, this, MHD_OPTION_END);
     if (daemon_ == nullptr) throw Error("cannot start the HTTP server: {}", describe_errno());
   }
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
-  ~Server() { MHD_stop_daemon(daemon_); }
+  ~Server() {
+    constexpr int kMostPauses = 100;
+    for (int i = 0; i < kMostPauses && requests_ > 0; ++i) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    MHD_stop_daemon(daemon_);
+  }
 
  private:
   static MHD_Result on_request(void* server, MHD_Connection* connection, const char* path, const char* method,
-                               const char* /*version*/, const char* /*body*/, size_t* /*size*/, void** /*state*/) {
-    return static_cast<const Server*>(server)->answer(connection, path, method);
+                               const char* /*version*/, const char* /*body*/, size_t* /*size*/, void** state) {
+    auto* self = static_cast<Server*>(server);
+    if (std::exchange(*state, self) == nullptr && ++self->requests_ > kMostRequests) {
+      return self->reply(connection, MHD_HTTP_SERVICE_UNAVAILABLE,
+                         fmt::format("{} requests are running already\n", kMostRequests));
+    }
+    return self->answer(connection, path, method);
+  }
+
+  static void on_replied(void* server, MHD_Connection* /*connection*/, void** state,
+                         MHD_RequestTerminationCode /*why*/) {
+    if (std::exchange(*state, nullptr) != nullptr) --static_cast<Server*>(server)->requests_;
   }
 
   MHD_Result answer(MHD_Connection* connection, std::string_view path, std::string_view method) const {
@@ -96,8 +117,9 @@ class Endpoint::Server {
     if (seconds == 0 || seconds > kMostSeconds) {
       return reply(connection, MHD_HTTP_BAD_REQUEST, fmt::format("seconds must be from 1 to {}\n", kMostSeconds));
     }
+    pollfd client{MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd, POLLRDHUP, 0};
     try {
-      return reply(connection, MHD_HTTP_OK, handler_(seconds * kSecond));
+      return reply(connection, MHD_HTTP_OK, handler_(seconds * kSecond, [&] { return poll(&client, 1, 0) <= 0; }));
     } catch (const std::exception& error) {
       return reply(connection, MHD_HTTP_SERVICE_UNAVAILABLE, fmt::format("{}\n", error.what()));
     }
@@ -119,12 +141,14 @@ class Endpoint::Server {
   SharedLibrary library_{"libmicrohttpd.so.12", "serve profiles"};
   STIPPLE_IMPORT(library_, MHD_start_daemon);
   STIPPLE_IMPORT(library_, MHD_stop_daemon);
+  STIPPLE_IMPORT(library_, MHD_get_connection_info);
   STIPPLE_IMPORT(library_, MHD_lookup_connection_value);
   STIPPLE_IMPORT(library_, MHD_create_response_from_buffer);
   STIPPLE_IMPORT(library_, MHD_add_response_header);
   STIPPLE_IMPORT(library_, MHD_queue_response);
   STIPPLE_IMPORT(library_, MHD_destroy_response);
   Handler handler_;
+  std::atomic<unsigned> requests_ = 0;
   MHD_Daemon* daemon_ = nullptr;
 };
 

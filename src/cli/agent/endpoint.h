@@ -18,11 +18,12 @@ struct ListenAddress {
 
 class Endpoint {
  public:
-  // Gets the nanoseconds to profile for, and returns the profile or throws. It is called on many threads at once.
-  using Handler = std::function<std::string(uint64_t)>;
+  // Gets the nanoseconds to profile for and a test of whether the client still waits, and returns the profile or
+  // throws. It is called on many threads at once.
+  using Handler = std::function<std::string(uint64_t, const std::function<bool()>&)>;
 
   Endpoint(const ListenAddress& address, Handler handler);
-  // Waits for the handlers that are running.
+  // Waits for the handlers that are running, and a moment for their replies to be taken.
   ~Endpoint();
 
   const std::string& url() const { return url_; }

@@ -1,48 +1,41 @@
 #pragma once
 
-#include <algorithm>
 #include <condition_variable>
 #include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
 #include <mutex>
-#include <set>
+#include <vector>
+
+#include "base/file.h"
 
 namespace stipple::agent {
 
-// How far the files are complete, on the samples' clock. The threads that write them tell it, and scrapes wait for it.
+// Which files are being written, and how far they are complete, on the samples' clock. The threads that write them
+// tell it, and scrapes wait for it.
 class Progress {
  public:
+  // Whoever holds one can read it, also once it has been moved or deleted.
+  using File = std::shared_ptr<const Descriptor>;
+
+  // It counts as being written for as long as it is held.
+  void add_file(const File& file);
   // Whether writing all samples before `time` would end a wait.
-  bool is_awaited(uint64_t time) {
-    const std::lock_guard lock(mutex_);
-    return !awaited_.empty() && *awaited_.begin() <= time;
-  }
-
-  void advance(uint64_t time) {
-    const std::lock_guard lock(mutex_);
-    written_ = std::max(written_, time);
-    changed_.notify_all();
-  }
-
+  bool is_awaited(uint64_t time);
+  void advance(uint64_t time);
   // Ends every wait, now and later.
-  void close() {
-    const std::lock_guard lock(mutex_);
-    closed_ = true;
-    changed_.notify_all();
-  }
+  void close();
 
-  // Returns whether all samples before `time` are in the files.
-  bool wait_for(uint64_t time) {
-    std::unique_lock lock(mutex_);
-    const auto entry = awaited_.insert(time);
-    changed_.wait(lock, [&] { return closed_ || written_ >= time; });
-    awaited_.erase(entry);
-    return written_ >= time;
-  }
+  // Waits until all samples before `time` are written, and returns the files that were written to meanwhile. Throws if
+  // it is closed first, or once `is_wanted`, which is asked now and then, says no.
+  std::vector<File> wait_for(uint64_t time, const std::function<bool()>& is_wanted);
 
  private:
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::multiset<uint64_t> awaited_;
+  std::vector<std::weak_ptr<const Descriptor>> files_;
+  std::multimap<uint64_t, std::vector<File>> waits_;  // By their ends.
   uint64_t written_ = 0;
   bool closed_ = false;
 };

@@ -1,5 +1,8 @@
 #include "cli/agent/segment.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include "base/clock.h"
 #include "base/thread.h"
 
@@ -54,6 +57,8 @@ void Segment::open_file(const ChooseStart& choose) {
   profile_.origin.facts[kSeriesFact] = start_.series;
   writer_.emplace(profile_, output_.emplace(Output::create(start_.path)));
   checkpoint_if_due();
+  file_ = std::make_shared<Descriptor>(fcntl(output_->descriptor(), F_DUPFD_CLOEXEC, 0));
+  progress_.add_file(file_);
   begun_.set_value();
 }
 
@@ -106,6 +111,11 @@ void Segment::finish() {
   }
   stop();
   if (failure_) std::rethrow_exception(failure_);
+}
+
+bool Segment::is_deleted() const {
+  struct stat status {};
+  return fstat(file_->get(), &status) == 0 && status.st_nlink == 0;
 }
 
 void Segment::note(std::string text) {

@@ -63,6 +63,7 @@ class Segment final : private SampleSink {
   uint64_t size() const { return size_; }
   // Whether threads that came and went have filled the tables, which only a new file empties.
   bool is_crowded() const { return crowded_; }
+  bool is_deleted() const;
   bool has_ended() const { return ended_; }
 
  private:
@@ -83,6 +84,7 @@ class Segment final : private SampleSink {
   // The writing thread's own.
   Start start_;
   std::optional<Output> output_;
+  Progress::File file_;
   std::optional<StippleWriter> writer_;
   uint64_t next_checkpoint_ = 0;
   size_t threads_sighted_ = 0;

@@ -39,17 +39,13 @@ std::vector<std::string> Store::files() const {
   return paths;
 }
 
-std::vector<std::string> Store::files_since(uint64_t date) const {
-  const std::vector<std::string> paths = files();
-  const auto later = std::ranges::lower_bound(paths, path_for(date));
-  return {later == paths.begin() ? later : later - 1, paths.end()};
-}
-
 void Store::prune(const std::string& open_file) const {
   // A file is only seen to be full after it has passed its limit.
   uint64_t used = 2 * retention_.largest_file();
   const uint64_t present = now(CLOCK_REALTIME);
   std::vector<std::string> paths = files();
+  // Files with a date that is yet to come were written before the clock was set back, and so before the others.
+  std::ranges::rotate(paths, std::ranges::upper_bound(paths, path_for(present + kSecond)));
   std::ranges::reverse(paths);
   for (const std::string& path : paths) {
     struct stat status {};

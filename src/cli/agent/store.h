@@ -17,20 +17,18 @@ struct Retention {
 };
 
 // An agent's folder. Its files are named by the date at which they begin, and it touches no others.
-// It keeps no list, so files may be moved away at any time, and any thread may use it.
+// It keeps no list, so files may be moved away at any time.
 class Store {
  public:
   // Creates the folder if need be. Throws if another agent has it.
   Store(std::string folder, Retention retention);
 
   std::string path_for(uint64_t date) const;
-  // Those that may hold samples from `date` on.
-  std::vector<std::string> files_since(uint64_t date) const;
   // Deletes the oldest files, until none is too old and the one being written, `open_file`, has room to grow.
   void prune(const std::string& open_file) const;
 
  private:
-  // Oldest first.
+  // By their dates.
   std::vector<std::string> files() const;
 
   std::string folder_;

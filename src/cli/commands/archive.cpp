@@ -1,8 +1,10 @@
+#include <fcntl.h>
+
+#include <csignal>
 #include <set>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "binary/debuginfod.h"
 #include "cli/annotator.h"
 #include "cli/binary_output.h"
 #include "cli/command.h"
@@ -22,6 +24,14 @@ std::string default_output(std::string input) {
   return input.ends_with(kEnding) ? input : input + std::string(kEnding);
 }
 
+// The kernel grants no lease on a file that is open for writing.
+bool is_being_written(const std::string& path) {
+  const Descriptor file = open_regular_file(path);
+  // A writer that came during the lease would end this process with SIGIO. This signal has no effect.
+  return file && fcntl(file.get(), F_SETSIG, SIGURG) == 0 && fcntl(file.get(), F_SETLEASE, F_RDLCK) != 0 &&
+         errno == EAGAIN;
+}
+
 // Those that are on the stack in at least `least_percent` of any event.
 std::vector<FunctionId> hot_functions(const ProfileInput& input, const CodeTally& tally,
                                       std::span<const EventId> events, double least_percent) {
@@ -37,6 +47,7 @@ std::vector<FunctionId> hot_functions(const ProfileInput& input, const CodeTally
 struct Gaps {
   std::set<std::string> modules;
   std::set<std::string> sources;
+  std::set<std::string> stand_ins;  // Source files from another path than the compiled one.
 };
 
 // What an earlier run archived stays, as its binaries may be gone.
@@ -57,6 +68,7 @@ Gaps add_code(ProfileInput& input, const CodeTally& tally, Annotator::Options op
         gaps.sources.insert(path);
       } else {
         archive.sources[{function.module, path}] = text;
+        if (text->path != path) gaps.stand_ins.insert(text->path);
       }
     }
     std::vector<FileOffset> offsets;
@@ -117,6 +129,9 @@ int run_archive(Arguments arguments) {
   if (no_source) archive.sources.clear();
   writer.add_archive(archive);
   writer.finish();
+  if (input.profile().quality[Counter::kDamagedParts] != 0 && is_being_written(path)) {
+    throw Error("{} is still being written; wait for its end, or name the archive with -o", path);
+  }
   output.flush();
 
   std::set<const SourceText*> texts;
@@ -124,6 +139,11 @@ int run_archive(Arguments arguments) {
   tell_user(fmt::format("Wrote {}: {}, with the code of {} and {}.", path, format_size(output.size()),
                         count_of(archive.functions.size(), "function"), count_of(texts.size(), "source file")));
   if (!gaps.modules.empty()) tell_user(fmt::format("There is no code here to archive for {}.", some_of(gaps.modules)));
+  if (!gaps.stand_ins.empty())
+    tell_user(fmt::format("Source that was found by its name: {}.", some_of(gaps.stand_ins)));
+  if (input.profile().quality[Counter::kDamagedParts] != 0) {
+    tell_user("The profile is incomplete or damaged, and the archive has only what could be read.");
+  }
   if (!gaps.sources.empty()) {
     tell_user(fmt::format("Source that is not here: {}; --source-dir finds it.", some_of(gaps.sources)));
   }

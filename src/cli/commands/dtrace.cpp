@@ -1,3 +1,6 @@
+#include <algorithm>
+
+#include "base/error.h"
 #include "cli/command.h"
 #include "cli/probe/request.h"
 
@@ -5,6 +8,11 @@ namespace stipple {
 namespace {
 
 int run_dtrace(Arguments arguments) {
+  // A build that asks for a header must not take the help for one.
+  const auto is_script = [](const std::string& word) { return word.starts_with("-s"); };
+  if (std::ranges::count(arguments, "-h") != 0 && std::ranges::any_of(arguments, is_script)) {
+    throw UsageError("there are no static probes, so -h makes no header");
+  }
   ProbeRequest request{.speaker = "dtrace"};
   // As in -P 'profile { trace(cpu); }'.
   const auto provider = [&request](std::string text) {

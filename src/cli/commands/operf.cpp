@@ -1,56 +1,14 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/error.h"
-#include "base/guarded_files.h"
 #include "cli/command.h"
-#include "cli/compat/oprofile_session.h"
-#include "formats/oprofile_tree/reader.h"
+#include "cli/compat/operf_run.h"
+#include "cli/record_run.h"
 
 namespace stipple {
-
-extern const Subcommand record_command;
-
 namespace {
-
-namespace fs = std::filesystem;
-
-// Sets the current session aside for a run. It becomes the previous one only if the run leaves a recording.
-class SessionTurn {
- public:
-  explicit SessionTurn(const fs::path& current)
-      : current_(current), aside_(current.parent_path() / fmt::format("replaced-{}", getpid())) {
-    std::error_code error;
-    if (fs::exists(current_)) fs::rename(current_, aside_, error);
-    if (error) throw Error("cannot move {}: {}", current_.string(), error.message());
-  }
-  SessionTurn(const SessionTurn&) = delete;
-  SessionTurn& operator=(const SessionTurn&) = delete;
-
-  // Where a step fails, the old session stays under its other name.
-  ~SessionTurn() {
-    std::error_code error;
-    const bool has_failed = fs::remove(current_, error) || !fs::exists(current_, error);
-    if (!fs::exists(aside_, error)) return;
-    const fs::path destination = has_failed ? current_ : current_.parent_path() / "previous";
-    if (!has_failed) fs::remove_all(destination, error);
-    fs::rename(aside_, destination, error);
-  }
-
- private:
-  fs::path current_;
-  fs::path aside_;
-};
-
-unsigned next_run(const std::string& session) {
-  const std::vector<std::string> names = oprofile::recordings_in(session);
-  for (unsigned run = 1;; ++run) {
-    const auto is_its = [&](const std::string& name) { return name.starts_with(fmt::format("run{}.", run)); };
-    if (std::ranges::none_of(names, is_its)) return run;
-  }
-}
 
 int run_operf(Arguments arguments) {
   std::vector<std::string> native;
@@ -86,13 +44,10 @@ int run_operf(Arguments arguments) {
   if (whole_machine) native.emplace_back("-a");
   if (!process.empty()) native.insert(native.end(), {"-p", process});
 
-  const std::string session = directory + "/samples/current";
-  std::optional<SessionTurn> turn;
-  if (!append) turn.emplace(session);
-  if (!create_private_folders(session)) throw Error("cannot create {}: {}", session, describe_errno());
-  native.insert(native.end(), {"-o", session + "/" + compat::recording_name(next_run(session), separation), "--"});
+  const compat::OperfRun run(directory, append, separation);
+  native.insert(native.end(), {"-o", run.path(), "--"});
   native.insert(native.end(), command.begin(), command.end());
-  return record_command.run(native);
+  return run_record(native, [&] { run.start(); });
 }
 
 }  // namespace

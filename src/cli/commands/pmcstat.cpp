@@ -1,10 +1,10 @@
 #include "cli/compat/pmcstat.h"
 
 #include <regex.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -190,11 +190,13 @@ int run_pmcstat(Arguments arguments) {
   if (!request.counted.empty()) return pmcstat_count(request, output);
   // A file that cannot be written should not cost a whole run.
   for (const std::string& path : {request.graph, request.callgrind}) {
-    if (!path.empty() && access(path.c_str(), F_OK) != 0) Output::create(path);
+    if (std::error_code absent; !path.empty() && !std::filesystem::is_fifo(path, absent)) Output::create(path);
   }
   const Descriptor unnamed = read.empty() && log.empty() ? create_temporary_file() : Descriptor();
   if (unnamed) log = fmt::format("/dev/fd/{}", unnamed.get());
-  const int status = read.empty() ? pmcstat_sample(request, log) : 0;
+  bool has_log = !read.empty();
+  const int status = has_log ? 0 : pmcstat_sample(request, log, [&] { has_log = true; });
+  if (!has_log) return status;
   pmcstat_analyse(request, read.empty() ? log : read, output);
   output.flush();
   return status;

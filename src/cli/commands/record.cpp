@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <filesystem>
+#include <utility>
 
 #include "analysis/totals.h"
 #include "base/clock.h"
@@ -11,6 +12,7 @@
 #include "cli/command.h"
 #include "cli/dry_run.h"
 #include "cli/record_flags.h"
+#include "cli/record_run.h"
 #include "cli/survivors.h"
 #include "formats/stipple/writer.h"
 #include "record/runtimes.h"
@@ -44,13 +46,15 @@ class Interval {
   uint64_t next_ = 0;
 };
 
-Recorder::Stop record_to(Output& output, Recorder& recorder, const Profile& profile, Totals& totals, bool quiet) {
+Recorder::Stop record_to(Output& output, Recorder& recorder, const Profile& profile, Totals& totals, bool quiet,
+                         std::function<void()> on_start) {
   StippleWriter writer(profile, output);
   totals.pass_to(writer);
   StatusLine status(!quiet);
   Interval checkpoints(kCheckpointInterval);
   Interval updates(kStatusInterval);
   const Recorder::Stop stop = recorder.record(totals, [&] {
+    if (on_start) std::exchange(on_start, nullptr)();
     const uint64_t time = now();
     if (checkpoints.is_due(time)) writer.checkpoint();
     if (!status.enabled() || totals.samples() + (time - profile.origin.start_time) / kSecond == 0 ||
@@ -76,7 +80,9 @@ int wait_for_command(Recorder& recorder, Recorder::Stop stop) {
   return !ending || (stop == Recorder::Stop::kTimeUp && ending->signal == SIGTERM) ? 0 : ending->status;
 }
 
-int run_record(Arguments arguments) {
+}  // namespace
+
+int run_record(Arguments arguments, const std::function<void()>& on_start) {
   RecordOptions options{.may_do_without_events = true};
   std::string path = kDefaultProfile;
   bool quiet = false;
@@ -125,7 +131,7 @@ int run_record(Arguments arguments) {
   Totals totals;
   Recorder::Stop stop{};
   try {
-    stop = record_to(output, recorder, profile, totals, quiet);
+    stop = record_to(output, recorder, profile, totals, quiet, on_start);
     finish_output(output, path);
   } catch (const std::exception& error) {
     // The job goes on without the recording, and its own failure matters more.
@@ -145,9 +151,8 @@ int run_record(Arguments arguments) {
   return status;
 }
 
-}  // namespace
-
 extern const Subcommand record_command{"record", Subcommand::Group::kRecord,
-                                       "Profile a command, processes, a cgroup or CPUs", run_record};
+                                       "Profile a command, processes, a cgroup or CPUs",
+                                       [](Arguments arguments) { return run_record(arguments, nullptr); }};
 
 }  // namespace stipple

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/record_flags.h"
+#include "cli/survivors.h"
 #include "record/counting.h"
 #include "ui/counts_report.h"
 #include "ui/terminal.h"
@@ -28,7 +29,7 @@ int run_stat(Arguments arguments) {
   flags.parse(arguments);
 
   Output output = Output::create(path);
-  const CountedRuns counted = count_events(options, repeats);
+  const CountedRuns counted = count_events(options, repeats, tell_of_late_command);
   if (json) {
     print_counts_json(counted, output);
   } else {

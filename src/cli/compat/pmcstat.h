@@ -1,6 +1,7 @@
 // pmcstat is three tools: it counts, it samples into a log, and it analyses a log.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -37,7 +38,8 @@ struct PmcstatRequest {
 
 // Each returns the command's status.
 int pmcstat_count(const PmcstatRequest& request, Output& output);
-int pmcstat_sample(const PmcstatRequest& request, const std::string& log);
+int pmcstat_sample(const PmcstatRequest& request, const std::string& log,
+                   const std::function<void()>& on_start = nullptr);
 
 // Writes the views that the request asks for or, if it asks for none, a line for each record.
 void pmcstat_analyse(const PmcstatRequest& request, const std::string& log, Output& output);

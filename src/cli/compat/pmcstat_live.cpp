@@ -9,10 +9,10 @@
 #include "cli/command.h"
 #include "cli/compat/interval_counts.h"
 #include "cli/compat/pmcstat.h"
+#include "cli/record_run.h"
 
 namespace stipple {
 
-extern const Subcommand record_command;
 extern const Subcommand top_command;
 
 namespace compat {
@@ -45,7 +45,7 @@ int pmcstat_count(const PmcstatRequest& request, Output& output) {
   });
 }
 
-int pmcstat_sample(const PmcstatRequest& request, const std::string& log) {
+int pmcstat_sample(const PmcstatRequest& request, const std::string& log, const std::function<void()>& on_start) {
   const PmcEvent& first = request.sampled.front();
   std::vector<std::string> native =
       request.top ? std::vector<std::string>{fmt::format("--interval={}", to_seconds(request.interval))}
@@ -66,7 +66,7 @@ int pmcstat_sample(const PmcstatRequest& request, const std::string& log) {
   if (!request.top && (request.verbosity == 0 || log.starts_with("/dev/fd/"))) native.emplace_back("-q");
   native.emplace_back("--");
   native.insert(native.end(), request.command.begin(), request.command.end());
-  return (request.top ? top_command : record_command).run(native);
+  return request.top ? top_command.run(native) : run_record(native, on_start);
 }
 
 }  // namespace compat

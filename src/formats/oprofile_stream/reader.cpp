@@ -65,6 +65,7 @@ class Session {
     end_trace();
     Quality& quality = profile_.quality;
     given_.note_unused(quality);
+    quality.note("A stream does not tell of samples that were lost before it; the files in stats/ count those.");
     if (unmapped_data_ > 0) {
       quality.note(
           fmt::format("Kept {} in no mapping, at absolute addresses.", count_of(unmapped_data_, "IBS sample")));

@@ -12,24 +12,28 @@ StippleWriter::StippleWriter(const Profile& profile, Output& output)
 
 void StippleWriter::add(const Sample& sample) {
   samples_.add(sample);
-  if (samples_.full()) checkpoint();
+  if (samples_.full()) write_pending();
 }
 
 void StippleWriter::checkpoint() {
+  write_pending();
+  output_.flush();
+}
+
+void StippleWriter::write_pending() {
   if (written_origin_ != profile_.origin) write_origin();
   tables_.write_new_rows();
   samples_.write(blocks_);
   if (written_quality_ != profile_.quality) write_quality();
-  output_.flush();
 }
 
 void StippleWriter::add_archive(const CodeArchive& archive) {
-  checkpoint();
+  write_pending();
   write_archive(archive, blocks_);
 }
 
 std::vector<std::string> StippleWriter::finish() {
-  checkpoint();
+  write_pending();
   blocks_.write(BlockKind::kEnd, 0, {});
   return {};
 }

@@ -25,6 +25,7 @@ class StippleWriter final : public Exporter {
   std::vector<std::string> finish() override;
 
  private:
+  void write_pending();
   void write_origin();
   void write_quality();
 
