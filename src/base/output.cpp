@@ -55,8 +55,9 @@ Output Output::create(const std::string& path) {
   struct stat status {};
   const bool exists = stat(path.c_str(), &status) == 0;
   if (!exists && errno != ENOENT) throw Error("cannot write {}: {}", path, describe_errno());
-  // Devices, pipes and the files behind /dev/stdout and its like are written in place.
-  if (exists && (!S_ISREG(status.st_mode) || path.starts_with("/dev/std") || path.starts_with("/dev/fd/"))) {
+  // Devices, pipes, files without a name and those behind /dev/stdout and its like are written in place.
+  if (exists && (!S_ISREG(status.st_mode) || status.st_nlink == 0 || path.starts_with("/dev/std") ||
+                 path.starts_with("/dev/fd/"))) {
     return {Descriptor(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY)), path};
   }
   // A symbolic link stays, and its target is replaced.
@@ -93,8 +94,8 @@ std::string Output::name_draft() {
   if (linkat(AT_FDCWD, link_to(file_).c_str(), AT_FDCWD, draft.c_str(), AT_SYMLINK_FOLLOW) == 0) return draft;
   const Descriptor unnamed = std::move(file_);
   draft = start_draft();
-  for (off_t copied = 0; static_cast<uint64_t>(copied) < flushed_;) {
-    if (sendfile(file_.get(), unnamed.get(), &copied, flushed_ - copied) > 0) continue;
+  for (off_t copied = 0, size = lseek(unnamed.get(), 0, SEEK_END); copied < size;) {
+    if (sendfile(file_.get(), unnamed.get(), &copied, size - copied) > 0) continue;
     const absl::Cleanup discard = [&] { unlink(draft.c_str()); };
     throw Error("cannot write {}: {}", name_, describe_errno());
   }
@@ -128,10 +129,15 @@ std::string Output::finish() {
   return name_;
 }
 
-void Output::flush_first(size_t size) {
+void Output::require_intact() const {
   if (published_ && static_cast<uint64_t>(lseek(file_.get(), 0, SEEK_END)) != flushed_) {
-    throw Error("another program has overwritten {}; choose a name that nothing else writes to", name_);
+    throw Error("another program has changed {}; choose a name that nothing else writes to", name_);
   }
+}
+
+void Output::flush_first(size_t size) {
+  // Another program may have emptied the file, or added to it.
+  if (published_) lseek(file_.get(), 0, SEEK_END);
   if (!write_all(file_.get(), as_bytes(buffer_).first(size)))
     throw Error("cannot write {}: {}", name_, describe_errno());
   flushed_ += size;

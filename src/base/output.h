@@ -37,6 +37,9 @@ class Output {
   // Returns its path, which is another if it was moved or its folder is gone.
   std::string finish();
 
+  // For a format that makes no sense with a part missing or added. Throws if the file is not as it was written.
+  void require_intact() const;
+
   // The bytes given so far.
   uint64_t size() const { return flushed_ + buffer_.size(); }
   int descriptor() const { return file_.get(); }

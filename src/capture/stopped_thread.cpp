@@ -86,12 +86,14 @@ void StoppedThread::read_registers() {
     registers_.thread_pointer = r.fs_base;
   }
 
-  cut_write_ = !narrow && is_cut_write(r);
-  if (!narrow && status_ == (SIGTRAP | PTRACE_EVENT_STOP << 8) && is_cut_read(tid_, r)) {
+  const bool cut_read = !narrow && is_cut_read(tid_, r);
+  if (cut_read && status_ == (SIGTRAP | PTRACE_EVENT_STOP << 8)) {
     r.rax = -kRestartAlways;
     must_read_again_ = ptrace(PTRACE_SETREGS, tid_, 0L, &r) == 0;
     return;
   }
+  // While a thread is traced, even a signal that it ignores cuts a read. Repeating that one might never end.
+  cut_transfer_ = cut_read || (!narrow && is_cut_write(r));
   // The repeated call reports its start as well as its end.
   must_read_again_ = status_ == kAtSystemCall && static_cast<int64_t>(r.rax) == -ENOSYS;
 

@@ -32,8 +32,8 @@ class StoppedThread {
   const ThreadRegisters& registers() const { return registers_; }
   // Whether the stop found it at work, and did not wake it in a system call.
   bool was_working() const { return registers_.word_size != 0 && !was_waiting_; }
-  // Whether it returns from a write with a short count, of which the stop may be the cause. Only on x86-64.
-  bool cut_write() const { return cut_write_; }
+  // Whether it returns from a read or write with a short count, of which the stop may be the cause. Only on x86-64.
+  bool cut_transfer() const { return cut_transfer_; }
   // A stop also cuts a long read of zeros or random bytes short, and `dd` would pass the gap on. If it has, this makes
   // the thread read them again and stop once more when it has them all, and returns true. Only on x86-64.
   bool repeat_cut_read();
@@ -53,7 +53,7 @@ class StoppedThread {
   int status_;
   ThreadRegisters registers_;
   bool was_waiting_ = false;
-  bool cut_write_ = false;
+  bool cut_transfer_ = false;
   bool must_read_again_ = false;
   bool released_ = false;
 };

@@ -81,7 +81,7 @@ constexpr auto kCounters = std::to_array<CounterInfo>({
      "the threads were new, preempted, or woke before they were read", "root gets a stack at every switch"},
     {kStops, kNone, "stops"},
     {kStoppedTime, kNone, "stopped_time"},
-    {kShortWrites, kNone, "short_writes"},
+    {kShortTransfers, kNone, "short_transfers"},
 });
 static_assert(kCounters.size() == static_cast<size_t>(kCount));
 

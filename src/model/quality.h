@@ -54,7 +54,7 @@ enum class Counter : uint8_t {
   kWaitingWithoutStack,
   kStops,
   kStoppedTime,
-  kShortWrites,
+  kShortTransfers,
 
   kCount,
 };

@@ -152,8 +152,8 @@ Recorder::Stop Recorder::record(SampleSink& sink, const std::function<void()>& t
   account(counter.total(), resolver->exits_seen(), watch);
   if (attachment_.per_thread && !resolver->privileged_programs().empty()) {
     profile_.quality.note(fmt::format(
-        "The kernel stopped sampling where a process started a set-user-ID or unreadable program: {}. To follow those, "
-        "record a command or a cgroup as root.",
+        "Sampling ended at the start of {}. Either the start failed, or it is a set-user-ID or unreadable program, "
+        "which only root can follow, by recording a command or a cgroup.",
         some_of(resolver->privileged_programs())));
   }
   if (options_.target.is_command()) unfinished_ = resolver->unfinished_processes();

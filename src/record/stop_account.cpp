@@ -10,11 +10,12 @@
 
 namespace stipple {
 
-std::string short_write_warning(uint64_t writes) {
+std::string short_transfer_warning(uint64_t stops) {
   return fmt::format(
-      "{} may have cut a write short. A program that does not carry on with the rest, such as unbuffered Python, has "
+      "{} may have cut a read or write short. A program that does not carry on with the rest, such as unbuffered "
+      "Python, has "
       "then lost data; check its output.",
-      count_of(writes, "stop"));
+      count_of(stops, "stop"));
 }
 
 bool StopAccount::Request::is_open(uint64_t at) const { return time != 0 && at < time + kSecond; }
@@ -28,7 +29,7 @@ StopAccount::Request StopAccount::request(int32_t tid, const ThreadWatch& watch,
 
 bool StopAccount::release(StoppedThread& thread, Request& request, const ThreadWatch::Times& times) {
   ++stops_;
-  if (thread.cut_write()) ++short_writes_;
+  if (thread.cut_transfer()) ++short_transfers_;
   if (request.time != 0) {
     // It would have waited for a CPU in any case.
     const uint64_t elapsed = now() - request.time;
@@ -42,8 +43,8 @@ bool StopAccount::release(StoppedThread& thread, Request& request, const ThreadW
 void StopAccount::report(Quality& quality) const {
   quality[Counter::kStops] = stops_;
   quality[Counter::kStoppedTime] = stopped_time_;
-  quality[Counter::kShortWrites] = short_writes_;
-  if (short_writes_ != 0) quality.note(short_write_warning(short_writes_));
+  quality[Counter::kShortTransfers] = short_transfers_;
+  if (short_transfers_ != 0) quality.note(short_transfer_warning(short_transfers_));
   if (!was_refused()) return;
   quality.note(fmt::format(
       "Some threads could not be stopped, first '{}': they are traced already, set-user-ID or not dumpable.",

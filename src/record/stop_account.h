@@ -9,7 +9,7 @@
 
 namespace stipple {
 
-std::string short_write_warning(uint64_t writes);
+std::string short_transfer_warning(uint64_t stops);
 
 // Requests stops, and adds up what they cost the job.
 class StopAccount {
@@ -39,7 +39,7 @@ class StopAccount {
   ThreadStopper& stopper_;
   uint64_t stops_ = 0;
   uint64_t stopped_time_ = 0;
-  uint64_t short_writes_ = 0;
+  uint64_t short_transfers_ = 0;
   std::string refused_;  // The name of the first such thread.
 };
 

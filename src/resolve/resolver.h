@@ -31,7 +31,7 @@ class Resolver : public RawSink {
   // The processes whose fork was seen, or whose exec was expected, and whose exit was not.
   virtual std::vector<int32_t> unfinished_processes() const = 0;
   // The names of programs whose exit came straight after their exec. That is how the kernel takes a process's own
-  // events away from a program that is set-user-ID or unreadable.
+  // events away from a program that is set-user-ID or unreadable, and also how an exec fails late.
   virtual const std::set<std::string>& privileged_programs() const = 0;
 };
 

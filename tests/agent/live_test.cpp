@@ -211,14 +211,29 @@ TEST_F(Scraped, HasTheFilesThatWereTakenAwayMeanwhile) {
   EXPECT_EQ(got.by_stack(), LoadedProfile::read(box.path("same")).by_stack());
 }
 
-TEST_F(Scraped, RefusalsSayWhyAndClientsThatLeaveMakeRoom) {
+TEST_F(Scraped, RefusalsSayWhy) {
   EXPECT_EQ(serve("", R"sh(
-      ask() { for i in $(seq $1); do curl -s "$url?seconds=600" >>replies & clients+=" $!"; done; }
-      ask 17; await 'test -s replies'; kill $clients || true
-      await 'curl -sf -o got "$url?seconds=1"'
-      ask 17; await 'test $(wc -l <replies) -ge 2'; kill $agent; wait $agent
-      await 'test $(wc -l <replies) -ge 18'; uniq replies)sh"),
+      for i in $(seq 17); do curl -s "$url?seconds=600" >>replies & done
+      await 'test -s replies'; kill $agent; wait $agent; await 'test $(wc -l <replies) = 17'; uniq replies)sh"),
             "16 requests are running already\nthe agent is stopping\n");
+}
+
+TEST_F(Scraped, ClientsThatLeaveMakeRoom) {
+  serve("", R"sh(
+      for i in $(seq 17); do curl -s "$url?seconds=600" >>replies & clients+=" $!"; done
+      await 'test -s replies'; kill $clients || true; await 'curl -sf -o got "$url?seconds=1"')sh");
+  EXPECT_GT(LoadedProfile::read(box.path("got")).sample_count(), 0);
+}
+
+TEST_F(Scraped, AClientThatSendsNoMoreStillGetsItsProfile) {
+  if (!box.has_program("python3")) GTEST_SKIP() << "python3 is not installed";
+  box.write("client.py", R"py(import socket, sys, urllib.parse
+client = socket.create_connection(("127.0.0.1", urllib.parse.urlsplit(sys.argv[1]).port))
+client.sendall(b"GET /debug/pprof/profile?seconds=2 HTTP/1.0\r\n\r\n")
+client.shutdown(socket.SHUT_WR)
+print(client.makefile("rb").readline().split()[1].decode())
+)py");
+  EXPECT_EQ(serve("", "python3 client.py $url"), "200\n");
 }
 
 TEST_F(Agent, BeginsANewFileWhenItsOwnIsDeleted) {

@@ -165,11 +165,11 @@ TEST(Operf, KeepsTheSessionBeforeAndAppends) {
 TEST(Operf, RunsAtTheSameTimeShareASession) {
   const Sandbox sandbox;
   EXPECT_EQ(sandbox.output(R"sh(export -f await; stipple operf -d data true
-    stipple operf -d data -t bash -c 'await "test -f go"' & await 'test -d data/samples/previous'
-    for i in 1 2 3 4 5 6; do stipple operf -d data $([ $i -gt 3 ] && echo --append) true & pids+=" $!"; done
-    wait $pids; touch go; wait
-    cd data/samples; ls current | grep -cx 'run[0-9]*.stipple'; echo */run1.*)sh"),
-            "6\ncurrent/run1.by-thread.stipple previous/run1.stipple\n");
+    run() { stipple operf -d data -t "$@" bash -c 'touch started.$$; await "test -f go"' & }
+    run; run; run; await 'test $(ls started.* | wc -l) = 3'
+    run --append; run --append; await 'test $(ls started.* | wc -l) = 5'; touch go; wait
+    cd data/samples; echo */* | sed 's/.by-thread.stipple//g')sh"),
+            "current/run1 current/run2 current/run3 current/run4 current/run5 previous/run1.stipple\n");
 }
 
 TEST(Operf, AKilledRunLeavesTheSessionsInOrder) {

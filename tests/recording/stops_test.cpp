@@ -169,10 +169,10 @@ TEST_P(EitherStop, WarnsOfAShortWriteEvenWhenQuiet) {
     }
     int main() { descend(600, work); })"));
   const Outcome outcome = sandbox.run(recorder() + "-q ./app | cat >/dev/null");
-  EXPECT_THAT(outcome.err, HasSubstr("may have cut a write short"));
+  EXPECT_THAT(outcome.err, HasSubstr("may have cut a read or write short"));
   const Quality quality = LoadedProfile::read(sandbox.path("profile.stipple")).profile.quality;
-  EXPECT_GT(quality[Counter::kShortWrites], 0);
-  EXPECT_THAT(quality.notes(), ::testing::Contains(HasSubstr("may have cut a write short")));
+  EXPECT_GT(quality[Counter::kShortTransfers], 0);
+  EXPECT_THAT(quality.notes(), ::testing::Contains(HasSubstr("may have cut a read or write short")));
 }
 #endif
 
@@ -373,6 +373,13 @@ TEST_F(LockedDown, AReadOfManyPeriodsEndsAndKeepsItsTime) {
       record(without_events() + "dd if=/dev/urandom bs=32M count=8 status=none | wc -c >size");
   EXPECT_EQ(sandbox.read("size"), "268435456\n");
   EXPECT_GT(percent_of_time(profile, has("read")), 50);
+}
+
+TEST_F(LockedDown, AReadThatAnIgnoredSignalCutsIsTold) {
+  const LoadedProfile profile = record(without_events() + R"(sh -c '
+      while kill -WINCH $$; do sleep 0.02; done & exec dd if=/dev/urandom of=/dev/null bs=64M count=10 2>log')");
+  EXPECT_EQ(profile.profile.quality[Counter::kShortTransfers] != 0,
+            sandbox.read("log").find("10+0") == std::string::npos);
 }
 #endif
 

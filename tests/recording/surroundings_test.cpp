@@ -88,7 +88,19 @@ TEST_F(Surroundings, AFileThatTheJobOverwritesIsAFailure) {
       sandbox.run(R"(export -f await; stipple record -o p -- bash -c 'await "test -s p"; : > p; shares 1; echo ran')");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_EQ(outcome.out, "ran\n");
-  EXPECT_THAT(outcome.err, ::testing::StartsWith("stipple: another program has overwritten p;"));
+  EXPECT_THAT(outcome.err, ::testing::StartsWith("stipple: another program has changed p;"));
+}
+
+TEST_F(Surroundings, CountsGoOnBehindWhatTheJobAdds) {
+  EXPECT_THAT(sandbox.output(R"(export -f await
+      stipple ocount -i 50 -f counts bash -c 'await "test -s counts"; echo mark >> counts'; cat counts)"),
+              ::testing::ContainsRegex("\nmark\n.*Event counts"));
+}
+
+TEST_F(Surroundings, AFileWithoutANameIsWrittenInPlace) {
+  EXPECT_EQ(sandbox.output("exec 5> gone; rm gone; echo 'main 1' | stipple export --to folded -o /proc/self/fd/5 -\n"
+                           "cat /dev/fd/5; ls"),
+            "main 1\n");
 }
 
 TEST_F(Surroundings, LinksToAFileThatIsYetToComeStay) {
@@ -105,7 +117,7 @@ TEST_F(Surroundings, AProgramThatTheKernelTakesTheTimerFromIsNamed) {
   // Differing user ids make a program privileged, as its set-user-ID bit would.
   const char* job = "-- sh -c '/bin/true; setpriv --euid 65534 sleep 0; /bin/true'";
   EXPECT_THAT(notes_of(record(fmt::format("stipple record --no-cgroup {}", job))),
-              Contains(HasSubstr("set-user-ID or unreadable program: sleep. ")));
+              Contains(HasSubstr("Sampling ended at the start of sleep. ")));
   if (!may_make_cgroups()) return;
   EXPECT_THAT(notes_of(record(fmt::format("stipple record {}", job))), Not(Contains(HasSubstr("set-user-ID"))));
 }

@@ -79,10 +79,7 @@ class Agent {
       current_->note(present.explain_change(surroundings_));
       return true;
     }
-    if (current_->is_deleted()) {
-      tell_user(fmt::format("{} was deleted while it was written; beginning a new file", current_->start().path));
-      return true;
-    }
+    if (current_->is_deleted()) return true;
     const Budget::Reading reading = read_clocks();
     const bool due = budget_.is_overdrawn(reading) || reading.time >= current_->start().time + options_.rotation ||
                      current_->size() >= options_.retention.largest_file() || current_->is_crowded();
@@ -156,6 +153,7 @@ class Agent {
 
   void retire(std::unique_ptr<Segment> segment) {
     segment->finish();
+    if (segment->is_deleted()) tell_user(segment->start().path + " was deleted while it was written");
     pause_start_ = now();
     adopt_from(*segment);
     segment.reset();

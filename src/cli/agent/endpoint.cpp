@@ -118,8 +118,10 @@ class Endpoint::Server {
       return reply(connection, MHD_HTTP_BAD_REQUEST, fmt::format("seconds must be from 1 to {}\n", kMostSeconds));
     }
     pollfd client{MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd, POLLRDHUP, 0};
+    // A client that has left looks like one that only sends no more, so it is given up only when its place is needed.
+    const auto is_wanted = [&] { return requests_ < kMostRequests || poll(&client, 1, 0) <= 0; };
     try {
-      return reply(connection, MHD_HTTP_OK, handler_(seconds * kSecond, [&] { return poll(&client, 1, 0) <= 0; }));
+      return reply(connection, MHD_HTTP_OK, handler_(seconds * kSecond, is_wanted));
     } catch (const std::exception& error) {
       return reply(connection, MHD_HTTP_SERVICE_UNAVAILABLE, fmt::format("{}\n", error.what()));
     }

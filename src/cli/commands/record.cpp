@@ -142,7 +142,7 @@ int run_record(Arguments arguments, const std::function<void()>& on_start) {
   const int status = wait_for_command(recorder, stop);
   if (quiet) {
     // This is harm to the job, not a remark on the profile.
-    if (const uint64_t writes = profile.quality[Counter::kShortWrites]) tell_user(short_write_warning(writes));
+    if (const uint64_t stops = profile.quality[Counter::kShortTransfers]) tell_user(short_transfer_warning(stops));
     return status;
   }
   tell_user(fmt::format("wrote {} to {} ({})", count_of(totals.samples(), "sample"), path, format_size(output.size())));

@@ -1,6 +1,7 @@
 #include "cli/compat/operf_run.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -28,8 +29,10 @@ bool has_run(const std::string& session, unsigned run) {
 
 OperfRun::OperfRun(const std::string& directory, bool append, Separation separation)
     : current_(directory + "/samples/current") {
-  create_session(current_);
+  create_session(current_.parent_path());
   sessions_ = Descriptor(open(current_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  flock(sessions_.get(), LOCK_EX);
+  create_session(current_);
   begins_session_ = claim(kAnyRun) && !append;
   if (!begins_session_ && !append) {
     tell_user(fmt::format("another operf is recording into {}, so this run is added to it", current_.string()));
@@ -41,15 +44,17 @@ OperfRun::OperfRun(const std::string& directory, bool append, Separation separat
 
 // A session that has stayed empty would hide the one before.
 OperfRun::~OperfRun() {
-  if (claim(kAnyRun)) rmdir(current_.c_str());
+  if (flock(sessions_.get(), LOCK_EX | LOCK_NB) == 0 && claim(kAnyRun)) rmdir(current_.c_str());
 }
 
 void OperfRun::start() const {
-  if (!begins_session_ || std::filesystem::is_empty(current_)) return;
-  const std::filesystem::path previous = current_.parent_path() / "previous";
-  std::filesystem::remove_all(previous);
-  std::filesystem::rename(current_, previous);
-  create_session(current_);
+  if (begins_session_ && !std::filesystem::is_empty(current_)) {
+    const std::filesystem::path previous = current_.parent_path() / "previous";
+    std::filesystem::remove_all(previous);
+    std::filesystem::rename(current_, previous);
+    create_session(current_);
+  }
+  flock(sessions_.get(), LOCK_UN);
 }
 
 // A lock on that byte of the folder, which goes with its process. A folder takes only shared locks.

@@ -13,7 +13,8 @@ namespace stipple::compat {
 
 class OperfRun {
  public:
-  // Unless it is to `append`, or another run is under way, it will begin a new session in `directory`.
+  // Unless it is to `append`, or another run is under way, it will begin a new session in `directory`. Other runs
+  // wait here until it has started or is gone.
   OperfRun(const std::string& directory, bool append, Separation separation);
   OperfRun(const OperfRun&) = delete;
   OperfRun& operator=(const OperfRun&) = delete;

@@ -21,6 +21,7 @@ void StippleWriter::checkpoint() {
 }
 
 void StippleWriter::write_pending() {
+  output_.require_intact();
   if (written_origin_ != profile_.origin) write_origin();
   tables_.write_new_rows();
   samples_.write(blocks_);
