@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <climits>
 #include <cstdio>
 #include <filesystem>
 
@@ -15,6 +16,8 @@
 
 namespace stipple {
 namespace {
+
+constexpr std::string_view kDraftEnding = ".XXXXXX";
 
 std::string link_to(const Descriptor& file) { return fmt::format("/proc/self/fd/{}", file.get()); }
 
@@ -38,11 +41,11 @@ Output::Output(std::string name, std::string destination)
     : name_(std::move(name)), destination_(std::move(destination)) {
   std::error_code no_folder;
   full_path_ = std::filesystem::absolute(destination_, no_folder);
-  // This shows that the folder takes a file. It goes without a name, as a killed run would leave that behind.
-  unlink(start_draft().c_str());
+  // It has no name at first, as a killed run would leave that behind.
   const std::string folder = std::filesystem::path(destination_).replace_filename(".");
-  // Only this kind can be given a name later, and not every file system has it.
-  if (Descriptor nameable{open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600)}) file_ = std::move(nameable);
+  file_ = Descriptor(open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
+  // Not every file system has such files, and a name that leaves no room for a draft's should fail now.
+  if (!file_ || file_name(destination_).size() + kDraftEnding.size() > NAME_MAX) unlink(start_draft().c_str());
 }
 
 Output Output::standard_output() { return {Descriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)), "standard output"}; }
@@ -65,7 +68,7 @@ Output Output::create(const std::string& path) {
 }
 
 std::string Output::start_draft() {
-  std::string draft = destination_ + ".XXXXXX";
+  std::string draft = destination_ + std::string(kDraftEnding);
   file_ = Descriptor();
   file_ = Descriptor(mkostemp(draft.data(), O_CLOEXEC));
   if (!file_) throw Error("cannot write {}: {}", name_, describe_errno());

@@ -14,6 +14,7 @@ void KernelCode::map(KernelMapping mapping) {
 void KernelCode::unmap(RuntimeAddress start, RuntimeAddress end) {
   std::erase_if(mappings_, [&](const KernelMapping& old) { return old.start >= start && old.start < end; });
   sites_.clear();
+  functions_.clear();
 }
 
 const KernelMapping* KernelCode::mapping_at(RuntimeAddress address) const {
@@ -44,19 +45,23 @@ KernelCode::Site KernelCode::resolve(RuntimeAddress address) {
   const auto symbol = mapping == nullptr          ? host_.kernel_symbol(address)
                       : mapping->function.empty() ? host_.mapped_kernel_symbol(*mapping, address)
                                                   : KernelSymbol{.name = mapping->function, .start = mapping->start};
-  Module row{ModuleKind::kKernel, "[kernel.kallsyms]"};
-  if (!covered && symbol && !symbol->module.empty()) {
-    row.path = symbol->module;
-  } else if (mapping != nullptr) {
-    row = {ModuleKind::kKernel, mapping->file.path, mapping->file.build_id};
-  }
-  const ModuleId module = profile.intern(row);
+  const auto module = [&] {
+    if (!covered && symbol && !symbol->module.empty()) return Module{ModuleKind::kKernel, std::string(symbol->module)};
+    if (mapping == nullptr) return Module{ModuleKind::kKernel, "[kernel.kallsyms]"};
+    return Module{ModuleKind::kKernel, mapping->file.path, mapping->file.build_id};
+  };
   const FileOffset offset(address.value);
   if (!symbol) {
-    return {frames_.frame(frames_.unnamed_function(module, address.value, offset, Counter::kUnnamedKernel), offset)};
+    const FunctionId unnamed =
+        frames_.unnamed_function(profile.intern(module()), address.value, offset, Counter::kUnnamedKernel);
+    return {frames_.frame(unnamed, offset)};
   }
-  const Function function{.module = module, .name = demangle(symbol->name), .start = FileOffset(symbol->start.value)};
-  return {frames_.frame(profile.intern(function), offset), symbol->name.find("execve") != std::string_view::npos,
+  const auto [entry, is_new] = functions_.try_emplace({covered ? mapping : nullptr, symbol->start.value});
+  if (is_new) {
+    entry->second =
+        profile.intern(Function{profile.intern(module()), demangle(symbol->name), FileOffset(symbol->start.value)});
+  }
+  return {frames_.frame(entry->second, offset), symbol->name.find("execve") != std::string_view::npos,
           symbol->name == "do_exit"};
 }
 

@@ -33,6 +33,7 @@ class KernelCode {
   FrameTable& frames_;
   std::vector<KernelMapping> mappings_;
   absl::flat_hash_map<uint64_t, Site> sites_;
+  absl::flat_hash_map<std::pair<const KernelMapping*, uint64_t>, FunctionId> functions_;  // By their starts.
 };
 
 }  // namespace stipple
