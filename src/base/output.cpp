@@ -125,8 +125,11 @@ std::string Output::finish() {
     std::error_code unknown;
     const std::string place = std::filesystem::read_symlink(link_to(file_), unknown);
     published_ = is_at(place);
-    if (published_) name_ = place;
-    if (!published_) find_folder();
+    if (published_) {
+      name_ = place;
+    } else {
+      find_folder();
+    }
   }
   flush();
   return name_;

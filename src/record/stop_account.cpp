@@ -13,8 +13,7 @@ namespace stipple {
 std::string short_transfer_warning(uint64_t stops) {
   return fmt::format(
       "{} may have cut a read or write short. A program that does not carry on with the rest, such as unbuffered "
-      "Python, has "
-      "then lost data; check its output.",
+      "Python, has then lost data; check its output.",
       count_of(stops, "stop"));
 }
 

@@ -60,6 +60,16 @@ class Agent : public testing::Test {
     return to_seconds(time);
   }
 
+  // The file `name` has the very samples that `folders` have for its `span`.
+  void expect_scrape_matches(std::string_view name, uint64_t span, std::string_view folders) const {
+    const LoadedProfile got = LoadedProfile::read(box.path(name));
+    const uint64_t since = got.profile.origin.start_date;
+    box.output(fmt::format("stipple export --to stipple -o same {} --since {} --until {}", folders, spell(since),
+                           spell(since + span)));
+    EXPECT_GT(got.sample_count(), 0);
+    EXPECT_EQ(got.by_stack(), LoadedProfile::read(box.path("same")).by_stack());
+  }
+
   Sandbox box;
 };
 
@@ -174,12 +184,7 @@ TEST_F(Agent, GoToolPprofScrapesAcrossARotation) {
   EXPECT_THAT(box.read("taken"), HasSubstr("Address already in use"));
   EXPECT_THAT(box.read("top"),
               testing::AllOf(HasSubstr("Type: cpu\n"), HasSubstr("Duration: 2s"), HasSubstr(" descend")));
-  const LoadedProfile got = LoadedProfile::read(box.path("got.pb.gz"));
-  const uint64_t since = got.profile.origin.start_date;
-  box.output(fmt::format("stipple export --to stipple -o same profiles --since {} --until {}", spell(since),
-                         spell(since + 2 * kSecond)));
-  EXPECT_GT(got.sample_count(), 0);
-  EXPECT_EQ(got.by_stack(), LoadedProfile::read(box.path("same")).by_stack());
+  expect_scrape_matches("got.pb.gz", 2 * kSecond, "profiles");
 }
 
 class Scraped : public Agent {
@@ -203,12 +208,7 @@ TEST_F(Scraped, HasTheFilesThatWereTakenAwayMeanwhile) {
       mkdir kept; curl -sf -o got "$url?seconds=4" & scrape=$!
       while kill -0 $scrape; do ls -d profiles/* | head -n -1 | xargs -r mv -t kept; sleep 0.1; done
       wait $scrape; kill $agent; wait $agent)sh");
-  const LoadedProfile got = LoadedProfile::read(box.path("got"));
-  const uint64_t since = got.profile.origin.start_date;
-  box.output(fmt::format("stipple export --to stipple -o same kept profiles --since {} --until {}", spell(since),
-                         spell(since + 4 * kSecond)));
-  EXPECT_GT(got.sample_count(), 0);
-  EXPECT_EQ(got.by_stack(), LoadedProfile::read(box.path("same")).by_stack());
+  expect_scrape_matches("got", 4 * kSecond, "kept profiles");
 }
 
 TEST_F(Scraped, RefusalsSayWhy) {

@@ -129,7 +129,8 @@ int run_archive(Arguments arguments) {
   if (no_source) archive.sources.clear();
   writer.add_archive(archive);
   writer.finish();
-  if (input.profile().quality[Counter::kDamagedParts] != 0 && is_being_written(path)) {
+  const bool is_incomplete = input.profile().quality[Counter::kDamagedParts] != 0;
+  if (is_incomplete && is_being_written(path)) {
     throw Error("{} is still being written; wait for its end, or name the archive with -o", path);
   }
   output.flush();
@@ -141,7 +142,7 @@ int run_archive(Arguments arguments) {
   if (!gaps.modules.empty()) tell_user(fmt::format("There is no code here to archive for {}.", some_of(gaps.modules)));
   if (!gaps.stand_ins.empty())
     tell_user(fmt::format("Source that was found by its name: {}.", some_of(gaps.stand_ins)));
-  if (input.profile().quality[Counter::kDamagedParts] != 0) {
+  if (is_incomplete) {
     tell_user("The profile is incomplete or damaged, and the archive has only what could be read.");
   }
   if (!gaps.sources.empty()) {
