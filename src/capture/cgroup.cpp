@@ -160,13 +160,16 @@ std::unique_ptr<JobCgroup> JobCgroup::create() {
   for (int attempt = 0; attempt < kCreationAttempts; ++attempt) {
     std::string directory = fmt::format("{}/{}XXXXXX", hierarchy->own_directory, kJobPrefix);
     if (mkdtemp(directory.data()) == nullptr) break;
-    auto job = std::make_unique<JobCgroup>(directory);
+    auto job = std::make_unique<JobCgroup>(directory, without_jobs(directory.substr(hierarchy->mount_point.size())));
     job->descriptor_ = open_cgroup(directory);
     // A job that drops its privileges must still be able to read about its cgroup.
     if (flock(job->descriptor(), LOCK_SH | LOCK_NB) == 0 && chmod(directory.c_str(), 0755) == 0) return job;
   }
   return nullptr;
 }
+
+JobCgroup::JobCgroup(std::string directory, std::string path)
+    : directory_(std::move(directory)), path_(std::move(path)), id_(cgroup_id(directory_)) {}
 
 bool JobCgroup::add(int32_t pid) { return write_control_file(directory_ + "/cgroup.procs", std::to_string(pid)); }
 

@@ -55,7 +55,7 @@ class JobCgroup {
   // Null if it cannot be made. It also removes those that killed recorders left behind, once they are empty.
   static std::unique_ptr<JobCgroup> create();
 
-  explicit JobCgroup(std::string directory) : directory_(std::move(directory)) {}
+  JobCgroup(std::string directory, std::string path);
   JobCgroup(const JobCgroup&) = delete;
   JobCgroup& operator=(const JobCgroup&) = delete;
   // Moves any process that is still in it back to where it would have been, and removes it. One that has a
@@ -64,9 +64,14 @@ class JobCgroup {
 
   bool add(int32_t pid);
   int descriptor() const { return descriptor_.get(); }
+  uint64_t id() const { return id_; }
+  // What CgroupFinder would say of it.
+  const std::string& path() const { return path_; }
 
  private:
   std::string directory_;
+  std::string path_;
+  uint64_t id_;
   Descriptor descriptor_;  // Holds the lock that tells other recorders that it is in use.
 };
 

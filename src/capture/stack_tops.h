@@ -28,11 +28,10 @@ class StackTops {
     const uint64_t key = (start + size + static_cast<uint64_t>(pid)) * kGoldenRatio;
     Known& known = known_[(key >> 32) % known_.size()];
     if (known.key != key) {
-      known = {key, 0};
       // Upwards, through bytes that are copied in any case.
-      for (uint64_t depth = std::min(size, kDeepest); depth >= kKept && known.depth == 0; depth -= 8) {
-        if (is_in_vector(size - depth)) known.depth = depth;
-      }
+      uint64_t depth = std::min(size, kDeepest);
+      while (depth >= kKept && (word_at(size - depth) != AT_RANDOM || !is_in_vector(size - depth))) depth -= 8;
+      known = {key, depth >= kKept ? depth : 0};
     }
     return known.depth != 0 && known.depth <= size && is_in_vector(size - known.depth) ? size - known.depth + kKept : 0;
   }

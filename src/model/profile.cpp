@@ -2,7 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
-#include <fmt/core.h>
+#include <fmt/compile.h>
 
 #include <climits>
 #include <tuple>
@@ -22,32 +22,47 @@ size_t hash_row(const Function& row) { return hash_fields(row.module, row.name, 
 size_t hash_row(const Frame& row) { return hash_fields(row.function, row.offset.value, row.line); }
 size_t hash_row(const Thread& row) { return hash_fields(row.tid, row.name); }
 
-// Finds rows by value. It holds only their numbers, and takes in appended rows when it is next asked.
+// Finds rows by value. It holds only their numbers and hashes, and takes in appended rows when it is next asked.
 template <class Row>
 class RowIndex {
  public:
   uint32_t intern(std::vector<Row>& rows, const Row& row) {
     rows_ = &rows;
-    for (; indexed_ < rows.size(); ++indexed_) numbers_.insert(indexed_);
-    return *numbers_.lazy_emplace(row, [&](const auto& construct) {
+    for (; indexed_ < rows.size(); ++indexed_) numbers_.insert({hash_of(rows[indexed_]), indexed_});
+    const Sought sought{hash_of(row), row};
+    const auto add = [&](const auto& construct) {
       rows.push_back(row);
-      construct(indexed_++);
-    });
+      construct(Entry{sought.hash, indexed_++});
+    };
+    return numbers_.lazy_emplace(sought, add)->number;
   }
 
  private:
+  // With the hash at hand, the set grows without visiting the rows and their names.
+  struct Entry {
+    uint32_t hash;
+    uint32_t number;
+  };
+  struct Sought {
+    uint32_t hash;
+    const Row& row;
+  };
   struct ByValue {
     using is_transparent = void;
-    const Row* find(const Row& row) const { return &row; }
-    const Row* find(uint32_t number) const { return &(*index->rows_)[number]; }
-    size_t operator()(const auto& key) const { return hash_row(*find(key)); }
-    bool operator()(const auto& left, const auto& right) const { return *find(left) == *find(right); }
+    const Row& find(const Sought& sought) const { return sought.row; }
+    const Row& find(Entry entry) const { return (*index->rows_)[entry.number]; }
+    size_t operator()(const auto& key) const { return absl::HashOf(key.hash); }
+    bool operator()(const auto& left, const auto& right) const {
+      return left.hash == right.hash && find(left) == find(right);
+    }
     const RowIndex* index;
   };
 
+  static uint32_t hash_of(const Row& row) { return static_cast<uint32_t>(hash_row(row)); }
+
   const std::vector<Row>* rows_ = nullptr;
   uint32_t indexed_ = 0;
-  absl::flat_hash_set<uint32_t, ByValue, ByValue> numbers_{0, ByValue{this}, ByValue{this}};
+  absl::flat_hash_set<Entry, ByValue, ByValue> numbers_{0, ByValue{this}, ByValue{this}};
 };
 
 // Finds stacks by value. A new stack's frames are added in a run, each below the one before, so most rows directly
@@ -91,7 +106,7 @@ struct Profile::Indexes {
 std::string_view Module::name() const { return path.starts_with('[') ? path : file_name(path); }
 
 std::string placeholder_name(const Module& module, uint64_t address) {
-  return fmt::format("{}+{:#x}", module.name().substr(0, NAME_MAX), address);
+  return fmt::format(FMT_COMPILE("{}+{:#x}"), module.name().substr(0, NAME_MAX), address);
 }
 
 std::optional<uint64_t> parse_placeholder_name(const Module& module, std::string_view name) {

@@ -114,7 +114,7 @@ Recorder::Stop Recorder::record(SampleSink& sink, const std::function<void()>& t
   TimeCounter counter(sink, timer < plan.size() ? index_of(reported_as(plan, timer)) : SIZE_MAX);
   std::optional<Waiting> waiting;
   if (options_.wall) waiting.emplace(*session_, options_.target, options_.sampling.user_only, profile_, counter);
-  LiveHost host;
+  LiveHost host(attachment_.job_cgroup.get());
   const auto resolver = Resolver::create(host, profile_, waiting ? static_cast<SampleSink&>(*waiting) : counter);
   if (command_) resolver->expect_exec(command_->pid(), file_name(command_->program()).substr(0, kLongestThreadName));
 

@@ -9,10 +9,9 @@ CodeModule::CodeModule(MappedFile file, ModuleKind kind, Host& host, FrameTable&
     : file_(std::move(file)), kind_(kind), host_(host), frames_(frames) {}
 
 bool CodeModule::is_anonymous(std::string_view path) {
-  for (const char* prefix : {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV", "[heap]", "[stack", "[anon"}) {
-    if (path.starts_with(prefix)) return true;
-  }
-  return false;
+  return path.starts_with("//anon") || path.starts_with("/dev/zero") || path.starts_with("/anon_hugepage") ||
+         path.starts_with("/SYSV") || path.starts_with("[heap]") || path.starts_with("[stack") ||
+         path.starts_with("[anon");
 }
 
 bool CodeModule::may_be_generated(std::string_view path) {

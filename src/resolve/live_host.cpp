@@ -13,7 +13,7 @@
 
 namespace stipple {
 
-LiveHost::LiveHost() : has_proc_(is_proc_ours()), sees_all_processes_(is_in_first_pid_namespace()) {
+LiveHost::LiveHost(const JobCgroup* job) : job_(job), has_proc_(is_proc_ours()), sees_all_processes_(is_in_first_pid_namespace()) {
   utsname names{};
   uname(&names);
   machine_ = names.machine;
@@ -31,6 +31,7 @@ bool LiveHost::hold(const MappedFile& file, const MappedRange& range, const Pare
 }
 
 std::string LiveHost::cgroup_path(uint64_t id, int32_t tid, std::string_view recorded) {
+  if (job_ != nullptr && id == job_->id()) return job_->path();
   if (!cgroups_) cgroups_.emplace();
   return cgroups_->path_of(id, has_proc_ ? tid : kUnknownId, recorded);
 }

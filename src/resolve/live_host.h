@@ -12,7 +12,8 @@ namespace stipple {
 // This machine, while the sampled processes run on it.
 class LiveHost final : public Host {
  public:
-  LiveHost();
+  // `job` is the cgroup that was made for the command, if any.
+  explicit LiveHost(const JobCgroup* job = nullptr);
 
   std::string_view machine() const override { return machine_; }
   std::unique_ptr<Binary> open(const MappedFile& file, const MappedRange& range) override;
@@ -26,6 +27,7 @@ class LiveHost final : public Host {
   void touch_stack(int32_t tid, uint64_t start) override;
 
  private:
+  const JobCgroup* job_;
   std::string machine_;
   bool has_proc_;
   bool sees_all_processes_;

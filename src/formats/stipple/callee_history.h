@@ -30,8 +30,11 @@ class CalleeHistory {
 
     // Moves `frame` from its `place` to the front. If it is new and the list is full, the last one drops out.
     void promote(FrameId frame, uint32_t place) {
-      uint32_t carried = key_of(frame);
-      for (uint32_t i = 0; i <= std::min(place, kLength - 1); ++i) std::swap(keys_[i], carried);
+      // A loop that ended at `place` would be guessed wrong in most calls.
+      const Keys before = keys_;
+      keys_[0] = key_of(frame);
+#pragma GCC unroll 8
+      for (uint32_t i = 1; i < kLength; ++i) keys_[i] = before[i - (i <= place ? 1 : 0)];
     }
 
    private:
