@@ -41,6 +41,9 @@ Descriptor::~Descriptor() {
   errno = saved;
 }
 
+// The way through /proc/self is closed once the main thread has ended.
+std::string Descriptor::path() const { return "/proc/thread-self/fd/" + std::to_string(number_); }
+
 MappedMemory::MappedMemory(size_t size, int protection, int flags, int descriptor) {
   void* start = mmap(nullptr, size, protection, flags, descriptor, 0);
   if (start != MAP_FAILED) memory_ = {static_cast<uint8_t*>(start), size};
@@ -50,12 +53,17 @@ MappedMemory::~MappedMemory() {
   if (!memory_.empty()) munmap(memory_.data(), memory_.size());
 }
 
+bool names_descriptor(std::string_view path) {
+  return path.starts_with("/dev/std") || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/") ||
+         path.starts_with("/proc/thread-self/fd/");
+}
+
 Descriptor open_regular_file(const std::string& path) {
   constexpr int kFlags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
   // This opens nothing yet, and the name cannot be made to lead elsewhere between the check and the opening.
   const Descriptor place(open(path.c_str(), O_PATH | O_CLOEXEC));
   if (!holds_plain_data(place)) return Descriptor();
-  Descriptor file(open(("/proc/thread-self/fd/" + std::to_string(place.get())).c_str(), kFlags));
+  Descriptor file(open(place.path().c_str(), kFlags));
   if (file || errno != ENOENT) return file;
   // This process is in no /proc, so only the name is left.
   file = Descriptor(open(path.c_str(), kFlags));

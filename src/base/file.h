@@ -24,6 +24,8 @@ class Descriptor {
 
   int get() const { return number_; }
   explicit operator bool() const { return number_ >= 0; }
+  // A name by which this process can open the file again, even if it has no other.
+  std::string path() const;
 
  private:
   int number_;
@@ -47,6 +49,9 @@ class MappedMemory {
  private:
   std::span<uint8_t> memory_;
 };
+
+// Whether `path` is one of the system's names for a descriptor of this process, such as /dev/stdout.
+bool names_descriptor(std::string_view path);
 
 // Opens `path` for reading only if it is a regular file, so that a path from elsewhere cannot name a pipe or device.
 Descriptor open_regular_file(const std::string& path);

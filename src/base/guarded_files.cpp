@@ -35,8 +35,8 @@ bool create_private_folders(const std::string& path) {
 
 void refuse_planted_output(const std::string& path) {
   struct stat status {};
-  // The links in /dev are the system's, though a user namespace shows them as nobody's.
-  if (path.starts_with("/dev/std") || path.starts_with("/dev/fd/") || lstat(path.c_str(), &status) != 0) return;
+  // The links to descriptors are the system's, though a user namespace shows them as nobody's.
+  if (names_descriptor(path) || lstat(path.c_str(), &status) != 0) return;
   if ((S_ISLNK(status.st_mode) || S_ISFIFO(status.st_mode)) && status.st_uid != geteuid() && status.st_uid != 0) {
     throw Error("will not write through {}, which is another user's {}; remove it or choose another name", path,
                 S_ISLNK(status.st_mode) ? "link" : "pipe");

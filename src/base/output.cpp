@@ -19,8 +19,6 @@ namespace {
 
 constexpr std::string_view kDraftEnding = ".XXXXXX";
 
-std::string link_to(const Descriptor& file) { return fmt::format("/proc/self/fd/{}", file.get()); }
-
 // Where a chain of symbolic links ends, though nothing may be there yet.
 std::string end_of_links(std::filesystem::path path) {
   std::error_code unknown;
@@ -59,8 +57,7 @@ Output Output::create(const std::string& path) {
   const bool exists = stat(path.c_str(), &status) == 0;
   if (!exists && errno != ENOENT) throw Error("cannot write {}: {}", path, describe_errno());
   // Devices, pipes, files without a name and those behind /dev/stdout and its like are written in place.
-  if (exists && (!S_ISREG(status.st_mode) || status.st_nlink == 0 || path.starts_with("/dev/std") ||
-                 path.starts_with("/dev/fd/"))) {
+  if (exists && (!S_ISREG(status.st_mode) || status.st_nlink == 0 || names_descriptor(path))) {
     return {Descriptor(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY)), path};
   }
   // A symbolic link stays, and its target is replaced.
@@ -94,7 +91,7 @@ void Output::find_folder() {
 std::string Output::name_draft() {
   if (flushed_ == 0) return start_draft();
   std::string draft = fmt::format("{}.{}", destination_, getpid());
-  if (linkat(AT_FDCWD, link_to(file_).c_str(), AT_FDCWD, draft.c_str(), AT_SYMLINK_FOLLOW) == 0) return draft;
+  if (linkat(AT_FDCWD, file_.path().c_str(), AT_FDCWD, draft.c_str(), AT_SYMLINK_FOLLOW) == 0) return draft;
   const Descriptor unnamed = std::move(file_);
   draft = start_draft();
   for (off_t copied = 0, size = lseek(unnamed.get(), 0, SEEK_END); copied < size;) {
@@ -123,7 +120,7 @@ void Output::flush() {
 std::string Output::finish() {
   if (!destination_.empty() && !is_at(destination_)) {
     std::error_code unknown;
-    const std::string place = std::filesystem::read_symlink(link_to(file_), unknown);
+    const std::string place = std::filesystem::read_symlink(file_.path(), unknown);
     published_ = is_at(place);
     if (published_) {
       name_ = place;

@@ -60,7 +60,9 @@ std::optional<uint64_t> calendar_date(const std::string& text, const char* forma
 
 uint64_t parse_duration(std::string_view text, std::string_view what) {
   const uint64_t duration = duration_of(text).value_or(0);
-  if (duration == 0) throw UsageError("{} takes a time above 0, such as 30s, 15m, 12h or 7d, not '{}'", what, text);
+  if (duration == 0) {
+    throw UsageError("{} takes a time above 0 and below 285 years, such as 30s, 15m, 12h or 7d, not '{}'", what, text);
+  }
   return duration;
 }
 

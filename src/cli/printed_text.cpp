@@ -9,11 +9,10 @@ namespace stipple {
 std::string printed_text(const std::function<void(Output&)>& print) {
   const Descriptor memory(memfd_create("printed", MFD_CLOEXEC));
   if (!memory) throw Error("cannot make a file in memory: {}", describe_errno());
-  const std::string path = fmt::format("/dev/fd/{}", memory.get());
-  Output output = Output::create(path);
+  Output output = Output::create(memory.path());
   print(output);
   output.flush();
-  std::optional<std::string> text = read_file(path);
+  std::optional<std::string> text = read_file(memory.path());
   if (!text) throw Error("cannot read a file in memory: {}", describe_errno());
   return std::move(*text);
 }

@@ -13,7 +13,8 @@
 
 namespace stipple {
 
-LiveHost::LiveHost(const JobCgroup* job) : job_(job), has_proc_(is_proc_ours()), sees_all_processes_(is_in_first_pid_namespace()) {
+LiveHost::LiveHost(const JobCgroup* job)
+    : job_(job), has_proc_(is_proc_ours()), sees_all_processes_(is_in_first_pid_namespace()) {
   utsname names{};
   uname(&names);
   machine_ = names.machine;

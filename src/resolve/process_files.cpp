@@ -65,7 +65,7 @@ Descriptor ProcessFiles::open_at(int directory, const std::string& path) const {
     quality_.note("A perf map or jitdump was ignored, as it is not a plain file that belongs to its process's user.");
     return Descriptor();
   }
-  return Descriptor(::open(fmt::format("/proc/self/fd/{}", place.get()).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  return Descriptor(::open(place.path().c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
 }
 
 }  // namespace stipple

@@ -272,6 +272,7 @@ TEST_F(Agent, WrongCallsSayWhy) {
                                            {"-G no-such-cgroup", "cgroup"},
                                            {"-p $$ --rotate 0.1", "a second or more"},
                                            {"-p $$ --max-age 1w", "--max-age takes a time"},
+                                           {"-p $$ --max-age 200000d", "below 285 years"},
                                            {"-p $$ --max-bytes 99999999999T", "--max-bytes takes a size"},
                                            {"-p $$ --budget 0", "above 0"},
                                            {"-p $$ --label 'a b=c'", "--label takes KEY=VALUE"},

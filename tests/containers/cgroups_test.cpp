@@ -21,7 +21,7 @@ class Cgroups : public Contained {
     top = fmt::format("{}/stipple-test-{}", hierarchy.own_directory, getpid());
     name = top.substr(hierarchy.mount_point.size());
     sandbox.output(fmt::format("mkdir {}; ./build blue blue", top));
-    removal.emplace(top);
+    removal.emplace(top, name);
     sandbox.write("in", "echo $$ >$1/cgroup.procs && LD_LIBRARY_PATH=$2 exec $2/app $3 $4");
     prelude = fmt::format("chmod +x in; export top={} name={}\n", top, name);
   }

@@ -22,7 +22,7 @@ class CpuTime final : private SampleSink {
   void read(const Descriptor& file) {
     source_ = Profile();
     rows_.emplace(source_, target_);
-    read_profile(fmt::format("/proc/self/fd/{}", file.get()), {}, source_, *this);
+    read_profile(file.path(), {}, source_, *this);
     const uint64_t covered =
         std::clamp(source_.origin.end_time, since_, until_) - std::clamp(source_.origin.start_time, since_, until_);
     if (covered == 0) return;

@@ -193,7 +193,7 @@ int run_pmcstat(Arguments arguments) {
     if (std::error_code absent; !path.empty() && !std::filesystem::is_fifo(path, absent)) Output::create(path);
   }
   const Descriptor unnamed = read.empty() && log.empty() ? create_temporary_file() : Descriptor();
-  if (unnamed) log = fmt::format("/dev/fd/{}", unnamed.get());
+  if (unnamed) log = unnamed.path();
   bool has_log = !read.empty();
   const int status = has_log ? 0 : pmcstat_sample(request, log, [&] { has_log = true; });
   if (!has_log) return status;

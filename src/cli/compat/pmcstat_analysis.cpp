@@ -13,8 +13,6 @@
 namespace stipple::compat {
 namespace {
 
-std::string path_of(const Descriptor& file) { return fmt::format("/dev/fd/{}", file.get()); }
-
 class Both final : public SampleSink {
  public:
   Both(SampleSink& first, SampleSink* second) : first_(first), second_(second) {}
@@ -34,15 +32,15 @@ Input as_log(Input& input, const std::string& path, const ReadOptions& options) 
   constexpr uint64_t kPiece = 1 << 20;
   // Standard input can be read only once.
   const Descriptor copy = create_temporary_file();
-  Output copying = Output::create(path_of(copy));
+  Output copying = Output::create(copy.path());
   while (path == "-" && !input.at_end()) copying.write(input.read(input.peek(kPiece).size()));
   copying.flush();
 
   Descriptor log = create_temporary_file();
-  Output output = Output::create(path_of(log));
+  Output output = Output::create(log.path());
   Profile profile;
   const auto exporter = pmclog_writer.create(profile, {}, output);
-  read_profile(path == "-" ? path_of(copy) : path, options, profile, *exporter);
+  read_profile(path == "-" ? copy.path() : path, options, profile, *exporter);
   exporter->finish();
   output.flush();
   tell_shortfalls(profile.quality);
