@@ -95,17 +95,29 @@ void Counters::start() {
 
 void Counters::stop() { control(PERF_EVENT_IOC_DISABLE); }
 
-std::vector<Count> Counters::read() const {
-  std::vector<Readings> readings;
-  for (const std::vector<Descriptor>& place : places_) {
-    Readings& values = readings.emplace_back(plan_.size());
-    for (size_t i = 0; i < plan_.size(); ++i) {
-      // A pinned event that found no counter reads as the end of a file.
-      if (place[i] && ::read(place[i].get(), &values[i], sizeof(Reading)) != sizeof(Reading))
-        values[i] = {.enabled = 1};
-    }
+Readings Counters::read_place(const std::vector<Descriptor>& place) const {
+  Readings values(plan_.size());
+  for (size_t i = 0; i < plan_.size(); ++i) {
+    // A pinned event that found no counter reads as the end of a file.
+    if (place[i] && ::read(place[i].get(), &values[i], sizeof(Reading)) != sizeof(Reading)) values[i] = {.enabled = 1};
   }
+  return values;
+}
+
+std::vector<Count> Counters::read() const {
+  std::vector<Readings> readings(places_.size());
+  std::ranges::transform(places_, readings.begin(), [&](const auto& place) { return read_place(place); });
   return add_up(plan_, readings, per_thread_);
+}
+
+std::optional<uint64_t> Counters::followed_time() const {
+  if (!from_exec_) return std::nullopt;
+  uint64_t longest = 0;
+  for (const Reading& reading : read_place(places_.front())) {
+    if (reading.enabled != 0 && reading.running == 0) return std::nullopt;  // It may not have been readable.
+    longest = std::max(longest, reading.enabled);
+  }
+  return longest;
 }
 
 }  // namespace stipple

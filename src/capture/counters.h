@@ -1,6 +1,7 @@
 // The open events of one run of `stipple stat`: they count, and take no samples.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "base/file.h"
@@ -17,8 +18,11 @@ class Counters {
   void start();
   void stop();
   std::vector<Count> read() const;
+  // For how much of its CPU time the command was followed; nothing if it is not the target, or that is unknown.
+  std::optional<uint64_t> followed_time() const;
 
  private:
+  Readings read_place(const std::vector<Descriptor>& place) const;
   void open_on_cpus(const Target& target);
   void open_on_threads(const Target& target);
   // Returns false if the thread no longer exists. `cpu` is -1 for wherever the thread runs.

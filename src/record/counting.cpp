@@ -1,5 +1,7 @@
 #include "record/counting.h"
 
+#include <utility>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "pmu/machine.h"
@@ -24,11 +26,12 @@ CountedRuns count_events(const RecordOptions& options, uint64_t repeats, std::fu
   const CountingRun run{{{target, plan.events}}, target.command, options.duration, 0, std::move(on_late_command)};
 
   CountedRuns result{target.describe(), reported_events(plan.events), {}, plan.notes};
-  while (result.runs.size() < repeats) {
+  for (bool fell_short = false; result.runs.size() < repeats;) {
     const CountingRun::Ending ending = run.run([&](std::vector<std::vector<Count>> counts, uint64_t elapsed) {
       result.runs.push_back({std::move(counts.front()), elapsed});
     });
     result.runs.back().status = ending.status;
+    if (!ending.shortfall.empty() && !std::exchange(fell_short, true)) result.notes.push_back(ending.shortfall);
     if (!ending.interrupted && ending.status == 0) continue;
     if (!ending.remark.empty()) result.notes.push_back(ending.remark);
     if (result.runs.size() < repeats) {

@@ -1,6 +1,7 @@
 #include "record/counting_run.h"
 
 #include <absl/cleanup/cleanup.h>
+#include <fmt/core.h>
 #include <poll.h>
 #include <sys/resource.h>
 
@@ -17,6 +18,8 @@ namespace {
 
 // A counter without a ring cannot be polled for its thread's end, so /proc is looked at this often.
 constexpr uint64_t kWatchInterval = 20 * kMillisecond;
+// Starting and exiting are not counted either, so some shortfall is usual.
+constexpr uint64_t kUsualShortfall = 100 * kMillisecond;
 
 // A run changes these, and the command of the next must not inherit that.
 class SavedSettings {
@@ -72,13 +75,15 @@ class OpenRun {
     const uint64_t elapsed = now() - start;
     receive(read(), elapsed);
     if (!command_) return {.interrupted = interrupted_};
+    // One that runs on is no longer meant to be counted.
+    std::string shortfall = command_->ending() && !interrupted_ && elapsed < end ? describe_shortfall() : "";
 
     const bool time_up = elapsed >= end && !command_->ending();
     if (time_up) command_->terminate();
     std::move(finish).Invoke();
     const Command::Ending& ending = *command_->ending();
     if (time_up && ending.signal == SIGTERM) return {.interrupted = interrupted_};
-    return {ending.status, interrupted_, interrupted_ ? "" : ending.remark()};
+    return {ending.status, interrupted_, interrupted_ ? "" : ending.remark(), std::move(shortfall)};
   }
 
  private:
@@ -103,6 +108,19 @@ class OpenRun {
     for (uint64_t time = now(); time < late && !command_->ending(); time = now()) wait(late - time);
     if (!command_->ending() && plan_.on_late_command) plan_.on_late_command();
     while (!command_->ending()) wait(UINT64_MAX);
+  }
+
+  std::string describe_shortfall() const {
+    const uint64_t used = command_->ending()->user_time + command_->ending()->kernel_time;
+    for (const Counters& counters : counters_) {
+      const uint64_t followed = counters.followed_time().value_or(used);
+      if (followed + std::max(kUsualShortfall, used / 3) >= used) continue;
+      return fmt::format(
+          "The counts cover only {:.3f} s of the command's {:.3f} s of CPU time. The kernel stops counting a process "
+          "when it starts a set-user-ID or unreadable program; root can count that in a cgroup, or on all CPUs.",
+          to_seconds(followed), to_seconds(used));
+    }
+    return "";
   }
 
   std::vector<std::vector<Count>> read() const {

@@ -19,7 +19,8 @@ struct CountingRun {
   struct Ending {
     int status = 0;  // The command's.
     bool interrupted = false;
-    std::string remark;  // On a signal that killed the command, unless that is what interrupted the run.
+    std::string remark;     // On a signal that killed the command, unless that is what interrupted the run.
+    std::string shortfall;  // On much of the command's CPU time that was not counted.
   };
   // For each part, the count of each of its events since the start, and the nanoseconds since then.
   using Receiver = std::function<void(std::vector<std::vector<Count>> counts, uint64_t elapsed)>;

@@ -103,6 +103,12 @@ TEST_F(Surroundings, AFileWithoutANameIsWrittenInPlace) {
             "main 1\n");
 }
 
+TEST_F(Surroundings, AFileBehindADescriptorIsAddedToUnderEachOfItsNames) {
+  EXPECT_EQ(sandbox.output(R"(for name in /dev/stdout /dev/fd/1 /proc/self/fd/1 /proc/thread-self/fd/1; do
+      echo 'main 1' | stipple export --to folded -o $name -; done >> all; cat all)"),
+            "main 1\nmain 1\nmain 1\nmain 1\n");
+}
+
 TEST_F(Surroundings, LinksToAFileThatIsYetToComeStay) {
   EXPECT_EQ(sandbox.output("mkdir d; ln -s d/second first; ln -s p d/second; stipple record -o first -- true\n"
                            "find . -type f; find . -type l | sort"),
@@ -120,6 +126,17 @@ TEST_F(Surroundings, AProgramThatTheKernelTakesTheTimerFromIsNamed) {
               Contains(HasSubstr("Sampling ended at the start of sleep. ")));
   if (!may_make_cgroups()) return;
   EXPECT_THAT(notes_of(record(fmt::format("stipple record {}", job))), Not(Contains(HasSubstr("set-user-ID"))));
+}
+
+TEST_F(Surroundings, CountsThatMissAPrivilegedProgramSaySo) {
+  if (geteuid() != 0 || read_number("/proc/sys/fs/suid_dumpable") == 1)
+    GTEST_SKIP() << "it needs root and suid_dumpable 0";
+  sandbox.write("busy", "ulimit -t 1; exec $* sh -c 'while :; do :; done'");
+  const auto shortfall =
+      ::testing::ContainsRegex("The counts cover only 0\\.[0-9]+ s of the command's [01]\\.[0-9]+ s");
+  EXPECT_THAT(sandbox.run("stipple stat -- sh busy setpriv --euid 65534").out, shortfall);
+  EXPECT_THAT(sandbox.run("stipple ocount sh busy setpriv --euid 65534").err, shortfall);
+  EXPECT_THAT(sandbox.run("stipple stat -- sh busy").out, AllOf(HasSubstr("task-clock"), Not(shortfall)));
 }
 
 TEST_F(Surroundings, CountingSaysWhenItOnlyWaitsForItsCommand) {

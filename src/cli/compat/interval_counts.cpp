@@ -53,6 +53,7 @@ int count_in_intervals(const CountingJob& job, const CountsReceiver& receive) {
     for (size_t part = 0; part < counts.size() && !job.cumulative; ++part) keep_growth(counts[part], totals[part]);
     receive(counts, elapsed);
   });
+  if (!ending.shortfall.empty()) tell_user(ending.shortfall);
   if (!ending.remark.empty()) tell_user(ending.remark);
   return ending.status;
 }
