@@ -98,7 +98,10 @@ bool Filter::matches(const Sample& sample) {
     const uint64_t time = sample.time - std::min(sample.time, *start_time_);
     if (time < options_.from || time >= options_.until) return false;
   }
-  if (!options_.cpus.empty() && std::ranges::count(options_.cpus, static_cast<int>(sample.cpu)) == 0) return false;
+  if (!options_.cpus.empty() && std::ranges::count(options_.cpus, static_cast<int>(sample.cpu)) == 0) {
+    if (sample.cpu == kUnknownCpu) without_cpu_ += sample.count;
+    return false;
+  }
   const size_t event = index_of(sample.event);
   const size_t thread = index_of(sample.thread);
   return (event < events_.size() ? events_[event] : matches_event(sample.event)) &&
@@ -123,7 +126,8 @@ bool Filter::matches_thread(ThreadId id) {
   while (threads_.size() <= index_of(id)) {
     const Thread& thread = profile_.threads()[threads_.size()];
     const auto holds = [&](const std::string& wanted) { return is_in_cgroup(thread.cgroup, wanted); };
-    threads_.push_back(any_or_empty(options_.cgroups, holds) && (!options_.without_idle || thread.pid != 0) &&
+    const bool is_idle = thread.pid == 0 || (thread.pid == kUnknownId && thread.tid == 0);
+    threads_.push_back(any_or_empty(options_.cgroups, holds) && !(options_.without_idle && is_idle) &&
                        among(options_.threads, thread.name, thread.tid) &&
                        among(options_.processes, thread.process_name, thread.pid));
   }

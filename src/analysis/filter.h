@@ -50,6 +50,8 @@ class Filter final : public SampleSink {
   void check() const;
   // How many samples it has passed on.
   uint64_t matched() const { return matched_; }
+  // How many it has left out because they name no CPU to choose by.
+  uint64_t without_cpu() const { return without_cpu_; }
 
  private:
   struct PatternCloser {
@@ -76,6 +78,7 @@ class Filter final : public SampleSink {
   std::optional<uint64_t> start_time_;
   bool saw_time_ = false;
   uint64_t matched_ = 0;
+  uint64_t without_cpu_ = 0;
   std::vector<uint8_t> function_marks_;
   std::vector<uint8_t> stack_marks_;
   std::vector<bool> threads_;

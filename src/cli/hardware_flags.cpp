@@ -10,7 +10,7 @@ namespace stipple {
 void RowFlags::declare(Flags& flags) {
   flags.count("-n,--limit", "ROWS", limit, fmt::format("At most so many rows in a table (default: {})", kDefaultRows));
   flags.flag("--all", all, "Every row");
-  flags.flag("--json", json, "Print JSON, with every row");
+  flags.flag("--json", json, "Print JSON, with every row unless limited");
 }
 
 HardwarePage RowFlags::page(const ProfileInput& input, Output& output) const {

@@ -1,11 +1,42 @@
 #include "cli/profile_files.h"
 
+#include <algorithm>
+#include <filesystem>
+
 #include "base/clock.h"
 #include "base/error.h"
+#include "cli/command.h"
 #include "cli/dates.h"
 #include "formats/read_profile.h"
 
 namespace stipple {
+namespace {
+
+void tell_of_hidden_profiles(const std::vector<std::string>& names, const std::vector<ProfileFile>& files) {
+  for (const std::string& name : names) {
+    if (!is_profile_directory(name)) continue;
+    if (std::ranges::none_of(files, [&](const auto& file) { return file.optional && file.path.starts_with(name); }))
+      continue;
+    tell_user(
+        fmt::format("Only the .stipple files in {} are read; move them out to read the recording beside them.", name));
+  }
+}
+
+void check_output(const std::string& output, const std::vector<ProfileFile>& files) {
+  std::error_code absent;
+  const std::string place = std::filesystem::canonical(output, absent);
+  if (absent || output == "-" || names_descriptor(output)) return;
+  for (const ProfileFile& file : files) {
+    const std::string input = std::filesystem::canonical(file.path, absent);
+    if (input == place + ".old") {
+      throw Error("writing {0} would keep the present one as {1}, and so destroy that input; choose another name",
+                  output, file.path);
+    }
+    if (input == place && files.size() > 1) tell_user(fmt::format("The present {} is among the inputs.", output));
+  }
+}
+
+}  // namespace
 
 void ProfileFiles::declare_dates(Flags& flags) {
   const auto into = [](uint64_t& date, const char* flag) {
@@ -19,6 +50,8 @@ std::string_view ProfileFiles::read(const std::vector<std::string>& names, ReadO
                                     SampleSink& sink) {
   if (dates_.until <= dates_.since) throw UsageError("--until must be later than --since");
   const std::vector<ProfileFile> files = find_profiles(names);
+  tell_of_hidden_profiles(names, files);
+  check_output(output_, files);
   if (files.size() == 1 && dates_.is_all()) return read_profile(files.front().path, options, into, sink);
   options.archive = nullptr;  // Archived code goes by one file's numbers for its modules.
   return merger_.emplace(into).read(files, dates_, options, sink);

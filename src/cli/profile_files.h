@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "cli/flags.h"
@@ -18,6 +19,8 @@ class ProfileFiles {
 
   // Declares --since and --until.
   void declare_dates(Flags& flags);
+  // Makes read() refuse an input that writing to `path` would destroy.
+  void protect_from(std::string path) { output_ = std::move(path); }
   // As read_profile, for all that `names` stand for. One whole file is read just as it is.
   std::string_view read(const std::vector<std::string>& names, ReadOptions options, Profile& into, SampleSink& sink);
   // It may be used during read(), and must not outlive this.
@@ -27,6 +30,7 @@ class ProfileFiles {
   const Profile& profile_;
   std::optional<Merger> merger_;
   DateRange dates_;
+  std::string output_;
 };
 
 }  // namespace stipple

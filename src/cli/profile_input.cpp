@@ -119,6 +119,9 @@ void ProfileInput::read(SampleSink* sink, Tally* early) {
     throw Error("{} adds an event after its first samples; derive events from the file that it was made of", path_);
   }
   filter.check();
+  if (filter.without_cpu() != 0) {
+    tell_user(fmt::format("--cpu leaves out {} without a CPU number.", count_of(filter.without_cpu(), "sample")));
+  }
   matched_ = filter.matched();
 }
 

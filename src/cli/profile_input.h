@@ -36,6 +36,8 @@ class ProfileInput {
   // Adds them unless the user says --no-inline, which also drops those that the file has. A sink that drops them by
   // itself spares a copy of the tables.
   void declare_inlines(Flags& flags, bool sink_drops_them = false);
+  // For a command that will write to `output`.
+  void protect_from(const std::string& output) { files_.protect_from(output); }
 
   // Streams the samples that pass the filters to `sink`, which may be null.
   void read(SampleSink* sink) { read(sink, nullptr); }

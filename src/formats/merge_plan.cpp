@@ -80,14 +80,10 @@ void keep_those_in(const DateRange& range, std::vector<Part>& parts) {
 std::vector<Event> common_events(const std::vector<Part>& parts) {
   std::vector<Event> events;
   for (const Part& part : parts) {
-    for (const Event& event : part.events) {
-      const auto known = std::ranges::find_if(
-          events, [&](const Event& other) { return other.name == event.name && other.unit == event.unit; });
-      if (known == events.end()) {
-        events.push_back(event);
-      } else if (known->frequency != event.frequency) {
-        known->frequency = 0;
-      }
+    for (size_t i = 0; i < part.events.size(); ++i) {
+      const size_t place = find_merged_event(events, part.events, i);
+      if (place == events.size()) events.push_back(part.events[i]);
+      if (events[place].frequency != part.events[i].frequency) events[place].frequency = 0;
     }
   }
   return events;
@@ -126,6 +122,16 @@ std::vector<ProfileFile> find_profiles(const std::vector<std::string>& names) {
     }
   }
   return files;
+}
+
+size_t find_merged_event(std::span<const Event> merged, std::span<const Event> own, size_t number) {
+  const auto is_alike = [&](const Event& other) {
+    return other.name == own[number].name && other.unit == own[number].unit;
+  };
+  ptrdiff_t earlier = std::ranges::count_if(own.first(number), is_alike);
+  size_t place = 0;
+  while (place < merged.size() && !(is_alike(merged[place]) && earlier-- == 0)) ++place;
+  return place;
 }
 
 void note_unread(Quality& quality, std::string_view cause) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -42,6 +43,10 @@ std::vector<ProfileFile> find_profiles(const std::vector<std::string>& names);
 // Notes in `quality` the files that it cannot read.
 MergePlan plan_merge(const std::vector<ProfileFile>& files, const DateRange& range, const ReadOptions& options,
                      Quality& quality);
+
+// The place in `merged` of one of a file's `own` events, or its size if it is not there. A file may have an event
+// twice, as in two groups, and these stay apart: its second of a name and unit is the second of the merge.
+size_t find_merged_event(std::span<const Event> merged, std::span<const Event> own, size_t number);
 
 // Notes that an optional file could not be read.
 void note_unread(Quality& quality, std::string_view cause);

@@ -39,7 +39,7 @@ class Merger::PartSink final : public SampleSink {
       cut_ = true;
       return;
     }
-    copy.event = copy_once(events_, sample.event, [&] { return merger_.merged_event(profile[sample.event]); });
+    copy.event = copy_once(events_, sample.event, [&] { return merger_.merged_event(profile, sample.event); });
     copy.thread =
         copy_once(threads_, sample.thread, [&] { return merger_.merged_thread(source_, profile[sample.thread]); });
     copy.stack = rows_.stack(sample.stack);
@@ -84,11 +84,9 @@ ThreadId Merger::merged_thread(Sources::value_type& source, const Thread& thread
   return merged[row];
 }
 
-EventId Merger::merged_event(const Event& event) {
-  const auto events = profile_.events();
-  const auto known = std::ranges::find_if(
-      events, [&](const Event& other) { return other.name == event.name && other.unit == event.unit; });
-  return known == events.end() ? profile_.append(event) : static_cast<EventId>(known - events.begin());
+EventId Merger::merged_event(const Profile& part, EventId event) {
+  const size_t place = find_merged_event(profile_.events(), part.events(), index_of(event));
+  return place == profile_.events().size() ? profile_.append(part[event]) : static_cast<EventId>(place);
 }
 
 void Merger::add_quality(const Quality& quality, const std::string& path) {

@@ -36,7 +36,7 @@ class Merger {
   using Sources = std::map<Facts, Source>;
 
   ThreadId merged_thread(Sources::value_type& source, const Thread& thread);
-  EventId merged_event(const Event& event);
+  EventId merged_event(const Profile& part, EventId event);
   void add_quality(const Quality& quality, const std::string& path);
 
   Profile& profile_;

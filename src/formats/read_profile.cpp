@@ -11,8 +11,6 @@
 namespace stipple {
 namespace {
 
-constexpr uint64_t kHeadSize = 64 << 10;
-
 template <class Recognises, class Read>
 std::string_view read_with_first_match(const std::string& name, Recognises recognises, Read read) {
   std::vector<const Reader*> readers(all_readers().begin(), all_readers().end());
@@ -29,12 +27,22 @@ std::string_view read_with_first_match(const std::string& name, Recognises recog
   return (*found)->name;
 }
 
+bool recognises_directory(const Reader* reader, const std::string& path) {
+  return reader->recognises_directory != nullptr && reader->recognises_directory(path);
+}
+
 }  // namespace
+
+bool is_profile_directory(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored) &&
+         std::ranges::any_of(all_readers(), [&](const Reader* reader) { return recognises_directory(reader, path); });
+}
 
 std::string_view read_profile(const std::string& path, const ReadOptions& options, Profile& profile, SampleSink& sink) {
   if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
     return read_with_first_match(
-        path, [&](const Reader* reader) { return reader->recognises_directory && reader->recognises_directory(path); },
+        path, [&](const Reader* reader) { return recognises_directory(reader, path); },
         [&](const Reader& reader) { reader.read_directory(path, options, profile, sink); });
   }
   Input input = Input::open(path);
@@ -43,7 +51,7 @@ std::string_view read_profile(const std::string& path, const ReadOptions& option
   if (input.size() == 0) throw Error("{} is empty", input.name());
   return read_with_first_match(
       input.name(),
-      [&](const Reader* reader) { return reader->recognises && reader->recognises(input.peek(kHeadSize)); },
+      [&](const Reader* reader) { return reader->recognises && reader->recognises(input.peek(Reader::kHeadSize)); },
       [&](const Reader& reader) { reader.read(input, options, profile, sink); });
 }
 

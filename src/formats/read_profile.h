@@ -14,4 +14,7 @@ namespace stipple {
 // throws.
 std::string_view read_profile(const std::string& path, const ReadOptions& options, Profile& profile, SampleSink& sink);
 
+// Whether `path` is a directory that is one profile, as perf and OProfile make them.
+bool is_profile_directory(const std::string& path);
+
 }  // namespace stipple

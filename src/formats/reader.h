@@ -34,9 +34,11 @@ struct Reader {
   // Readers are asked in this order, the surest first.
   enum class Evidence : uint8_t { kMagicNumber, kStructure, kText, kLooseText };
 
+  static constexpr uint64_t kHeadSize = 64 << 10;
+
   std::string_view name;
   Evidence evidence = Evidence::kMagicNumber;
-  // `head` is the first 64 KiB of the file, which is never empty or gzipped here.
+  // `head` is the first kHeadSize bytes of the file, which is never empty or gzipped here.
   bool (*recognises)(Bytes head) = nullptr;
   void (*read)(Input& input, const ReadOptions& options, Profile& profile, SampleSink& sink) = nullptr;
   bool (*recognises_directory)(const std::string& path) = nullptr;

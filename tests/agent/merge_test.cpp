@@ -80,6 +80,38 @@ TEST_F(Merge, SamplesKeepTheirWeightAtAnyRate) {
   EXPECT_THAT(box.output("stipple report day"), HasSubstr("16 samples of cpu-clock ("));
 }
 
+TEST_F(Merge, AnEventThatAFileHasTwiceStaysTwo) {
+  LoadedProfile made = recording_at(0, {});
+  made.add_samples("main", 2);
+  Sample again = made.samples.back();
+  again.event = made.profile.append(made.profile[again.event]);
+  made.samples.push_back(again);
+  made.write("stipple", box.path("twice"));
+  const auto events = nlohmann::json::parse(box.output("cp twice copy; stipple info --json twice copy"))["events"];
+  ASSERT_EQ(events.size(), 2);
+  EXPECT_EQ(events[0]["samples"], 4);
+  EXPECT_EQ(events[1]["samples"], 2 * again.count);
+}
+
+TEST_F(Merge, AnOutputDestroysNoInput) {
+  box.output("cp day/a.stipple p; cp day/b.stipple p.old; ln -s p link");
+  for (const char* command : {"export --to stipple -o p", "export --to svg -o link", "archive -o p", "view -o ./p"}) {
+    EXPECT_THAT(box.run(fmt::format("stipple {} p.old", command)).err, HasSubstr("and so destroy that input"))
+        << command;
+    box.output("cmp p day/a.stipple; cmp p.old day/b.stipple");
+  }
+}
+
+TEST_F(Merge, WhatAFolderStandsForIsToldWhereItMayMislead) {
+  const std::string merge = "stipple export --to stipple -o day/all.stipple day";
+  EXPECT_EQ(box.run(merge).err.find("among the inputs"), std::string::npos);
+  EXPECT_THAT(box.run(merge).err, HasSubstr("The present day/all.stipple is among the inputs."));
+  EXPECT_THAT(box.run("stipple diff --base 'day/?.stipple' --new day/late").err,
+              HasSubstr("day/?.stipple is 2 files added up as one run"));
+  EXPECT_THAT(box.run("stipple export --to perf -o day/data day/late; cp day/data day/data.0; stipple info day").err,
+              HasSubstr("Only the .stipple files in day are read"));
+}
+
 TEST_F(Merge, BranchesKeepTheirNames) {
   LoadedProfile made = recording_at(3);
   made.add_samples("jumper");

@@ -23,6 +23,11 @@ TEST_F(PerfScript, HeadingsOfEveryShape) {
       {"kworker/0:1 12 [000] 3.5: sched:sched_switch: prev_pid=12",
        "kworker/0:1|-1|12|0|3500000000|1|sched:sched_switch"},
       {":-1 -1/-1 [-01] 3.5: 7 cycles:", "|-1|-1|-1|3500000000|7|cycles"},
+      {"worker 1 14822", "worker 1|-1|14822|-1|0|1|samples"},
+      {"worker 1    12     250000 cycles:", "worker 1|-1|12|-1|0|250000|cycles"},
+      {"app     250000 cycles:", "app|-1|-1|-1|0|250000|cycles"},
+      {"app 12 [001] K      3.5: 7 cycles:", "app|-1|12|1|3500000000|7|cycles"},
+      {"#1 11/12 3.5:", "#1|11|12|-1|3500000000|1|samples"},
       {"#1 12 3.5: 7 cycles:", "#1|-1|12|-1|3500000000|7|cycles"},
   };
   for (const auto& [heading, expected] : kHeadings) {
@@ -33,6 +38,16 @@ TEST_F(PerfScript, HeadingsOfEveryShape) {
     EXPECT_EQ(fmt::format("{}|{}|{}|{}|{}|{}|{}", thread.name, thread.pid, thread.tid, static_cast<int32_t>(sample.cpu),
                           sample.time, sample.period, loaded.profile[sample.event].name),
               expected);
+  }
+}
+
+TEST_F(PerfScript, WithoutThreadIdsANumberIsPartOfTheName) {
+  for (const char* fields : {" cycles:", "     250000 cycles:", "  3.500000:"}) {
+    const LoadedProfile loaded = load(
+        fmt::format("worker 1{0}\n\t 10 light (/a)\n\napp{0}\n\t 20 heavy (/a)\n\napp{0}\n\t 20 heavy (/a)\n", fields));
+    EXPECT_EQ(exported(loaded, "folded", {.weighting = ExportOptions::Weighting::kSamples}),
+              "app;heavy 2\nworker 1;light 1\n");
+    EXPECT_EQ(notes(loaded), "") << fields;
   }
 }
 
@@ -117,6 +132,36 @@ TEST_F(PerfScript, ReadsWhatPerfPrintsWithAnyFields) {
     EXPECT_EQ(notes(loaded), "") << flags;
   }
   EXPECT_EQ(load(box.output("perf script -G")).sample_count(), samples);
+}
+
+TEST_F(PerfScript, FieldsAroundTheFramesChangeNothing) {
+  if (box.run(R"sh(cp "$(command -v shares)" 'worker 1'
+      perf record -q -e cpu-clock:u -F 200 -g -d -W --user-regs --code-page-size -o perf.data './worker 1' 0.2)sh")
+          .status != 0) {
+    GTEST_SKIP() << "perf cannot record here";
+  }
+  for (const char* chains : {"", "-G"}) {
+    const auto script = [&](const char* fields) {
+      return load(box.output(fmt::format("perf script --no-inline {} -F {}", chains, fields)));
+    };
+    const LoadedProfile expected = script("+period");
+    ASSERT_THAT(folded(expected), testing::StartsWith("worker 1;"));
+    for (const char* fields : {"comm,tid,ip,sym,dso", "comm,tid,period,ip,sym,dso", "+misc", "+addr,+data_src,+weight",
+                               "+uregs", "+insn,+insnlen", "+code_page_size"}) {
+      const LoadedProfile loaded = script(fields);
+      EXPECT_EQ(folded(loaded), folded(expected)) << chains << fields;
+      EXPECT_EQ(notes(loaded), "") << chains << fields;
+    }
+    for (const char* fields : {"tid,ip,sym,dso", "event,ip,sym,dso"}) {
+      EXPECT_EQ(script(fields).by_stack(), expected.by_stack()) << chains << fields;
+    }
+  }
+}
+
+TEST_F(PerfScript, FiltersDoWithTheFieldsThatAreThere) {
+  box.write("text", "swapper 0 3.1: 1 cycles:\n\t 10 rest (/a)\n\napp 12 3.2: 1 cycles:\n\t 20 work (/a)\n");
+  EXPECT_EQ(box.output("stipple export --to folded --no-idle text"), "app;work 1\n");
+  EXPECT_THAT(box.run("stipple report --cpu 0 text").err, HasSubstr("--cpu leaves out 2 samples without a CPU number"));
 }
 
 }  // namespace

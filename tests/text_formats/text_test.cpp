@@ -183,6 +183,7 @@ TEST_F(Folded, AThreadNamedLikeACommentKeepsItsSamples) {
 
 TEST_F(Folded, SaysWhereItHadToDecide) {
   EXPECT_THAT(notes(load("Nightly run 2024\na;b 1\n")), HasSubstr("Line 1 ends in a number"));
+  EXPECT_THAT(notes(load(" 900\na;b 1\n")), HasSubstr("Line 1 ends in a number"));
   EXPECT_THAT(notes(load("a;b 1 2\na;c 3 4\n")), HasSubstr("differential"));
   const LoadedProfile fractions = load("a;b 1.5\na;c 3.0\n");
   EXPECT_EQ(folded(fractions), "a;b 2\na;c 3\n");

@@ -119,6 +119,7 @@ int run_archive(Arguments arguments) {
   // Refuses a wrong directory before the file is replaced.
   [[maybe_unused]] const SourceFiles checked(options.source_directories, {}, "");
 
+  input.protect_from(path);
   Output output = create_binary_output(path);
   StippleWriter writer(input.profile(), output);
   CodeTally tally;

@@ -143,6 +143,12 @@ int run_diff(Arguments arguments) {
       if (run.input.matched() == 0 && run.input.totals().samples() > 0) {
         throw Error("no sample of {} passes the filters", path);
       }
+      // The sum of six runs against that of three would hide a doubling.
+      if (const std::string_view merged = run.input.profile().origin.fact("files"); !merged.empty() && merged != "1") {
+        status.show("");
+        tell_user(fmt::format("{} is {} files added up as one run; --base and --new take runs by their own names.",
+                              path, merged));
+      }
       side.push_back({path, &run.input.profile(), &run.tally});
       files.push_back({path, {run.input.profile(), run.input.totals(), run.input.format()}});
     }

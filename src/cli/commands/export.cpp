@@ -65,6 +65,7 @@ int run_export(Arguments arguments) {
   options.labels = input.label_finder();
   const Writer& writer = find_writer(format_name);
 
+  input.protect_from(path);
   Output output = is_binary(writer.name) ? create_binary_output(path) : Output::create(path);
   const auto exporter =
       writer.name == "html" ? page_exporter(input, options, output) : writer.create(input.profile(), options, output);

@@ -53,7 +53,7 @@ void declare_view(Flags& flags, ViewOptions& options) {
   flags.option("--min-percent", "PERCENT", least,
                fmt::format("No lighter rows (default: {} in a tree)", kDefaultTreePercent));
   flags.flag("--all", options.all, "Every row");
-  flags.flag("--json", options.json, "Print JSON, with every row");
+  flags.flag("--json", options.json, "Print JSON, with every row unless limited");
   flags.flag("-i,--interactive", options.interactive, "Browse on the terminal, as in 'stipple top'");
   flags.each("--source-dir", "DIR", options.source_directories, "With -i, where source files have moved to");
   for (const char* flag : {"--branches", "--transactions", "-n", "--min-percent", "--all", "--json"})

@@ -50,6 +50,7 @@ std::vector<ByteWriter> encode(Arguments arguments, const Request& request) {
   for (const std::string& file : files) {
     ProfileInput& input = inputs.emplace_back();
     parse(arguments, input, file);
+    input.protect_from(request.output);
     if (comparing) input.drop_inlines();
     const bool with_code = !request.no_code && &file == &files.back();
     input.read(&viewed.emplace_back(input, ExportOptions{.inlined_frames = input.wants_inlines()},

@@ -12,7 +12,6 @@
 namespace stipple {
 namespace {
 
-constexpr uint64_t kHeadSize = 64 << 10;
 // A head that is all one line is the start of a deep stack if it has this many frames.
 constexpr ptrdiff_t kDeepStack = 32;
 
@@ -62,11 +61,11 @@ Survey survey(Bytes head) {
   while (const auto line = lines.next()) {
     if (!is_comment(line->text)) all.push_back(*line);
   }
-  if (!all.empty() && all.back().unfinished && head.size() >= kHeadSize) {
+  if (!all.empty() && all.back().unfinished && head.size() >= Reader::kHeadSize) {
     const Line cut = all.back();
     all.pop_back();
     if (has_callers(cut.text) && std::ranges::count(cut.text, ';') >= kDeepStack && all.size() < kDeepStack &&
-        cut.text.size() > kHeadSize / 2) {
+        cut.text.size() > Reader::kHeadSize / 2) {
       all.push_back(cut);
       all.back().text = "a;b 1";
     }
@@ -121,7 +120,8 @@ class FoldedParser final : public LineParser {
     if (is_comment(line.text)) return;
     const auto folded = parse_line(line.text);
     if (line.offset < data_offset_) {
-      if (folded && !std::exchange(doubted_header_, true)) {
+      // A count alone is that of an empty stack.
+      if ((folded || parse_number<uint64_t>(line.text)) && !std::exchange(doubted_header_, true)) {
         profile().quality.note(fmt::format("Line {} ends in a number, but was taken for a header.", line.number));
       }
       return;
@@ -177,7 +177,7 @@ class FoldedParser final : public LineParser {
 };
 
 void read_folded(Input& input, const ReadOptions& /*options*/, Profile& profile, SampleSink& sink) {
-  FoldedParser(survey(input.peek(kHeadSize)).data_offset, profile, sink).read(input);
+  FoldedParser(survey(input.peek(Reader::kHeadSize)).data_offset, profile, sink).read(input);
 }
 
 }  // namespace

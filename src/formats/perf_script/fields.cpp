@@ -1,5 +1,8 @@
 #include "formats/perf_script/fields.h"
 
+#include <algorithm>
+#include <array>
+
 #include "base/clock.h"
 #include "base/text.h"
 #include "formats/text/lines.h"
@@ -8,7 +11,10 @@ namespace stipple {
 namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
+// The least columns that perf gives each number, beside a blank.
 constexpr size_t kAddressWidth = 16;
+constexpr size_t kPeriodWidth = 10;
+constexpr size_t kIdWidth = 5;
 
 // "12.345678:"
 std::optional<uint64_t> parse_time(std::string_view word) {
@@ -32,7 +38,7 @@ bool take_last_if(std::string_view& text, Accept accept) {
 }
 
 // "COMM PID/TID [CPU]". It is read from the right, because a name may hold blanks and numbers.
-void parse_task(std::string_view text, ScriptHeading& heading) {
+void parse_task(std::string_view text, bool has_ids, ScriptHeading& heading) {
   take_last_if(text, [&](std::string_view word) {
     if (!word.starts_with('[') || !take_suffix(word, "]")) return false;
     const auto cpu = parse_number<int32_t>(word.substr(1));
@@ -43,11 +49,19 @@ void parse_task(std::string_view text, ScriptHeading& heading) {
   take_last_if(text, [&](std::string_view word) {
     const size_t slash = word.find('/');
     const auto pid = slash == kNowhere ? kUnknownId : parse_number<int32_t>(word.substr(0, slash));
-    if (pid) heading.tid = parse_number<int32_t>(word.substr(slash + 1));
+    if (pid && has_ids) heading.tid = parse_number<int32_t>(word.substr(slash + 1));
     if (heading.tid) heading.pid = *pid;
     return heading.tid.has_value();
   });
   heading.name = text;
+}
+
+// -F +misc adds a letter for the CPU's mode behind the thread id or the CPU.
+std::string_view without_mode(std::string_view task) {
+  std::string_view rest = task;
+  const std::string_view mode = take_last_word(rest);
+  const bool follows_field = !rest.empty() && contains("0123456789]", rest.substr(rest.size() - 1));
+  return follows_field && mode.size() == 1 && contains("KUHGg", mode) ? rest : task;
 }
 
 std::string_view before(std::string_view text, std::string_view word) {
@@ -58,17 +72,16 @@ std::string_view behind(std::string_view text, std::string_view word) {
   return text.substr(word.data() + word.size() - text.data());
 }
 
-std::optional<ScriptHeading> parse_with_time(std::string_view text) {
+std::optional<ScriptHeading> parse_with_time(std::string_view text, bool has_ids) {
   ScriptHeading heading;
   std::string_view word;
   for (std::string_view rest = text; !heading.time; heading.time = parse_time(word)) {
     if (rest.empty()) return std::nullopt;
     word = take_word(rest);
   }
-  parse_task(before(text, word), heading);
+  parse_task(without_mode(before(text, word)), has_ids, heading);
   std::string_view rest = heading.rest = behind(text, word);
   word = take_word(rest);
-  // A period is ten columns wide, and an address sixteen.
   if (const auto period = parse_number<uint64_t>(word)) {
     std::string_view next = rest;
     if (take_word(next).ends_with(':') || heading.rest.size() - behind(text, word).size() <= kAddressWidth) {
@@ -84,20 +97,42 @@ std::optional<ScriptHeading> parse_with_time(std::string_view text) {
   return heading;
 }
 
-std::optional<ScriptHeading> parse_without_time(std::string_view text) {
+// With no time between them, only its columns tell a period from a thread id, and that from the end of a name.
+void parse_task_and_period(std::string_view text, bool has_ids, ScriptHeading& heading) {
+  std::string_view task = text;
+  const auto period = parse_number<uint64_t>(take_last_word(task));
+  const size_t width = text.size() - task.size();
+  ScriptHeading shorter;
+  parse_task(without_mode(task), has_ids, shorter);
+  const bool follows_id = shorter.tid && (width <= kIdWidth || shorter.pid != kUnknownId);
+  if (period && !task.empty() && (width > kPeriodWidth || follows_id || shorter.cpu != kUnknownCpu)) {
+    heading = shorter;
+    heading.period = period;
+  } else {
+    parse_task(without_mode(text), has_ids, heading);
+  }
+}
+
+// Whether `word`, a part of `text`, is an address in columns of its own.
+bool is_padded_address(std::string_view text, std::string_view word) {
+  const size_t start = word.data() - text.data();
+  const size_t blanks = start - (text.substr(0, start).find_last_not_of(' ') + 1);
+  return blanks + word.size() > kAddressWidth && parse_number<uint64_t>(word, 16);
+}
+
+std::optional<ScriptHeading> parse_without_time(std::string_view text, bool has_ids) {
   for (std::string_view rest = text; !rest.empty();) {
     const std::string_view word = take_word(rest);
     const bool is_event = word.size() > 1 && word.ends_with(':');
-    if (!is_event && !rest.empty()) continue;
-    const std::string_view task = is_event ? before(text, word) : text;
+    const bool is_address = is_padded_address(text, word);
+    if (!is_event && !is_address && !rest.empty()) continue;
+    const std::string_view task = is_event || is_address ? before(text, word) : text;
     ScriptHeading heading;
-    std::string_view shorter = task;
-    heading.period = parse_number<uint64_t>(take_last_word(shorter));
-    if (heading.period) parse_task(shorter, heading);
-    if (!heading.tid) parse_task(task, heading = {});
-    if (!heading.tid && !(is_event && rest.empty())) continue;
+    parse_task_and_period(task, has_ids, heading);
+    heading.rest = is_event ? behind(text, word) : text.substr(task.size());
+    std::string_view next = rest;
+    if (!heading.tid && !(is_event && (rest.empty() || is_padded_address(text, take_word(next))))) continue;
     if (is_event) heading.event = word.substr(0, word.size() - 1);
-    heading.rest = behind(text, word);
     return heading;
   }
   return std::nullopt;
@@ -113,25 +148,52 @@ size_t find_module(std::string_view text) {
   return text.rfind(" (");
 }
 
+// The fields that follow a sample's frames and have a label: registers, the instruction and its rate.
+constexpr std::array<std::string_view, 4> kTrailerLabels{" ABI:", " ilen: ", " insn: ", " IPC: "};
+
+bool is_page_size(std::string_view word) {
+  if (word == "N/A") return true;
+  return word.find_last_of("BKMG") + 1 == word.size() && parse_number<uint32_t>(word.substr(0, word.size() - 1));
+}
+
+std::string_view without_trailer(std::string_view text) {
+  for (const std::string_view label : kTrailerLabels) text = text.substr(0, text.find(label));
+  // Those without a label can only be told from the symbol if a module stands between.
+  const size_t end = text.rfind(") ");
+  if (end == kNowhere || text.ends_with(')')) return text;
+  const size_t module = find_module(text.substr(0, end + 1));
+  return module != kNowhere && (text[module + 2] == '/' || text[module + 2] == '[') ? text.substr(0, end + 1) : text;
+}
+
 }  // namespace
 
-std::optional<ScriptHeading> parse_script_heading(std::string_view text) {
-  const auto heading = parse_with_time(text);
-  return heading ? heading : parse_without_time(text);
+std::optional<ScriptHeading> parse_script_heading(std::string_view text, bool has_ids) {
+  const auto heading = parse_with_time(text, has_ids);
+  return heading ? heading : parse_without_time(text, has_ids);
 }
 
 std::string_view frame_in_heading(const ScriptHeading& heading) {
-  std::string_view rest = heading.rest;
+  const std::string_view text = without_trailer(heading.rest);
+  std::string_view rest = text;
   const std::string_view first = take_word(rest);
   if (!parse_number<uint64_t>(first, 16)) return {};
-  const bool padded = heading.rest.size() - behind(heading.rest, first).size() > kAddressWidth;
-  // With -F +addr, the address of the data comes first.
-  const std::string_view after_first = behind(heading.rest, first);
-  const std::string_view second = take_word(rest);
-  if (parse_number<uint64_t>(second, 16) && after_first.size() - behind(after_first, second).size() >= kAddressWidth) {
-    return trim(after_first);
+  // The data's address, its source and the weight come before the frame.
+  std::string_view frame = is_padded_address(text, first) || find_module(text) != kNowhere ? trim(text) : "";
+  while (!rest.empty()) {
+    const std::string_view word = take_word(rest);
+    if (word == "|OP") frame = {};
+    if (is_padded_address(text, word)) frame = trim(text.substr(word.data() - text.data()));
   }
-  return padded || find_module(heading.rest) != kNowhere ? trim(heading.rest) : std::string_view();
+  return frame;
+}
+
+bool is_sample_trailer(std::string_view text, size_t indent) {
+  const auto starts = [&](std::string_view label) { return text.starts_with(label.substr(1)); };
+  if (std::ranges::any_of(kTrailerLabels, starts)) return true;
+  // A physical address is not indented as a frame is.
+  const std::string_view first = take_word(text);
+  const bool is_address = indent + first.size() == kAddressWidth && parse_number<uint64_t>(first, 16);
+  return (is_address || (indent == 1 && is_page_size(first))) && std::ranges::all_of(split(text, ' '), is_page_size);
 }
 
 std::optional<ScriptFrame> parse_script_frame(std::string_view text) {

@@ -25,9 +25,13 @@ struct ScriptHeading {
   // No other kind of text has all these fields in this order.
   bool is_unmistakable() const { return tid && time && !event.empty(); }
 };
-std::optional<ScriptHeading> parse_script_heading(std::string_view text);
+// In a file without thread ids, a number behind a name is part of it.
+std::optional<ScriptHeading> parse_script_heading(std::string_view text, bool has_ids = true);
 // The part of a heading's rest that is a frame, or nothing.
 std::string_view frame_in_heading(const ScriptHeading& heading);
+
+// Whether a line below a call chain holds only what perf prints after it, such as registers. `indent` is its own.
+bool is_sample_trailer(std::string_view text, size_t indent);
 
 // "ADDRESS SYMBOL+0xOFFSET (MODULE)"
 struct ScriptFrame {

@@ -25,11 +25,14 @@ bool is_surely_frame(const Line& line) {
   return frame->address > 0xff && line.indent + std::min(line.text.find(' '), line.text.size()) == kFrameIndent + 16;
 }
 
+// A thread's name may start with the sign too.
+bool is_comment(std::string_view text) { return text == "#" || text.starts_with("# "); }
+
 // Names such as "dd" and "cc1" are hexadecimal numbers too, so a line that could be either needs a closer look.
-std::optional<ScriptHeading> heading_of(const Line& line) {
-  const auto heading = parse_script_heading(line.text);
+std::optional<ScriptHeading> heading_of(const Line& line, bool has_ids = true) {
+  const auto heading = parse_script_heading(line.text, has_ids);
   if (!heading || heading->is_unmistakable()) return heading;
-  if (line.text.starts_with('#')) return std::nullopt;
+  if (is_comment(line.text)) return std::nullopt;
   return heading->time || !frame_in_heading(*heading).empty() || !reads_as_frame(line) ? heading : std::nullopt;
 }
 
@@ -57,9 +60,23 @@ bool is_perf_script(Bytes head) {
   return false;
 }
 
+// Samples without a thread id show that none has one, whatever the names of the others end in. One may be damage.
+bool has_thread_ids(Bytes head) {
+  Lines lines(head);
+  int without_id = 0;
+  bool below_bare_name = false;
+  while (const auto line = lines.next()) {
+    const auto heading = heading_of(*line);
+    if (!heading && below_bare_name && is_surely_frame(*line)) ++without_id;
+    below_bare_name = heading && !heading->tid;
+    if (below_bare_name && frame_in_heading(*heading).ends_with(')')) ++without_id;
+  }
+  return without_id < 2;
+}
+
 class ScriptParser final : public LineParser {
  public:
-  using LineParser::LineParser;
+  ScriptParser(bool has_ids, Profile& profile, SampleSink& sink) : LineParser(profile, sink), has_ids_(has_ids) {}
 
  private:
   // Which of the fields that stand out a file's headings have.
@@ -71,7 +88,8 @@ class ScriptParser final : public LineParser {
   void parse(const Line& line) override {
     if (state_ == State::kInChain && !line.unfinished && chain_.add_known_frame(line.text)) return;
     if (const auto record = side_record(line.text)) return read_record(*record);
-    const auto heading = heading_of(line);
+    if (state_ != State::kBetween && !line.after_blank && is_sample_trailer(line.text, line.indent)) return;
+    const auto heading = heading_of(line, has_ids_);
     if (heading && (heading->is_unmistakable() || !shape_ || shape_ == shape_of(*heading))) return begin(*heading);
     if (line.text.starts_with('#')) return read_comment(line.text.substr(1));
     if (state_ != State::kBetween && read_below_heading(line)) return;
@@ -149,6 +167,7 @@ class ScriptParser final : public LineParser {
     return profile().intern(thread);
   }
 
+  bool has_ids_;
   enum class State : uint8_t { kBetween, kAtHeading, kInChain };
   State state_ = State::kBetween;
   std::optional<Shape> shape_;  // Of the first sample.
@@ -168,11 +187,13 @@ class ScriptParser final : public LineParser {
   absl::flat_hash_map<int32_t, std::string> process_names_;
 };
 
+void read_script(Input& input, const ReadOptions& /*options*/, Profile& profile, SampleSink& sink) {
+  ScriptParser(has_thread_ids(input.peek(Reader::kHeadSize)), profile, sink).read(input);
+}
+
 }  // namespace
 
-const Reader perf_script_reader{.name = "perf-script",
-                                .evidence = Reader::Evidence::kText,
-                                .recognises = is_perf_script,
-                                .read = read_lines<ScriptParser>};
+const Reader perf_script_reader{
+    .name = "perf-script", .evidence = Reader::Evidence::kText, .recognises = is_perf_script, .read = read_script};
 
 }  // namespace stipple
