@@ -129,9 +129,10 @@ size_t find_merged_event(std::span<const Event> merged, std::span<const Event> o
     return other.name == own[number].name && other.unit == own[number].unit;
   };
   ptrdiff_t earlier = std::ranges::count_if(own.first(number), is_alike);
-  size_t place = 0;
-  while (place < merged.size() && !(is_alike(merged[place]) && earlier-- == 0)) ++place;
-  return place;
+  for (size_t place = 0; place < merged.size(); ++place) {
+    if (is_alike(merged[place]) && earlier-- == 0) return place;
+  }
+  return merged.size();
 }
 
 void note_unread(Quality& quality, std::string_view cause) {
