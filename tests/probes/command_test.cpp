@@ -79,6 +79,21 @@ TEST(ProbeCommand, NoticesGoToStandardErrorAndOutputIsAppended) {
       "1\n2\n");
 }
 
+TEST(ProbeCommand, AQuietRunTellsOfMuchTimeThatWasNotSampled) {
+  const auto warnings = [](uint64_t job, uint64_t missed) {
+    const Sandbox sandbox;
+    LoadedProfile recording;
+    recording.add_samples("main", 3);
+    recording.profile.quality[Counter::kJobCpuTime] = job * kMillisecond;
+    recording.profile.quality[Counter::kMissedKernelForbidden] = missed * kMillisecond;
+    recording.write("stipple", sandbox.path("p.stipple"));
+    return sandbox.run("stipple probe -qn 'profile-997 { @ = count() }' -i p.stipple").err;
+  };
+  EXPECT_THAT(warnings(600, 590), HasSubstr("0.590 s missed, mostly as this user may not sample the kernel"));
+  EXPECT_EQ(warnings(6000, 100), "");
+  EXPECT_EQ(warnings(6, 3), "");
+}
+
 TEST(IdleTime, AReportCanHideIt) {
   const Sandbox sandbox;
   write_recording(sandbox);

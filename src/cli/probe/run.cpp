@@ -4,6 +4,7 @@
 
 #include "analysis/filter.h"
 #include "analysis/verdict.h"
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/guarded_files.h"
 #include "base/text.h"
@@ -40,8 +41,10 @@ Descriptor open_output(const std::string& path) {
   return file;
 }
 
-// Lost samples and damage are told even in a quiet run. The rest of the verdict is told if it is not good.
+// What makes counts too low is told even in a quiet run. The rest of the verdict is told if it is not good.
 void warn_of_shortfalls(const Quality& quality, bool quiet, const Surroundings& surroundings) {
+  // Any job misses a few periods of its timer, and that is most of a very short one.
+  constexpr uint64_t kNotableTime = 50 * kMillisecond;
   for (const CounterInfo& info : all_counters()) {
     const bool is_lost = info.shortfall == Shortfall::kLost;
     if (quality[info.counter] == 0 || (!is_lost && info.shortfall != Shortfall::kPaused)) continue;
@@ -50,7 +53,8 @@ void warn_of_shortfalls(const Quality& quality, bool quiet, const Surroundings& 
   }
   const Verdict verdict = judge(quality, 0);
   for (const Finding& finding : verdict.findings) {
-    if (quiet || finding.grade == Grade::kGood || finding.causes.empty() || finding.topic == "samples") continue;
+    if (finding.grade == Grade::kGood || finding.causes.empty() || finding.topic == "samples") continue;
+    if (quiet && (finding.topic != "time" || quality.total(Shortfall::kMissed) < kNotableTime)) continue;
     surroundings.warn(
         fmt::format("{}: {}, mostly as {}", finding.topic, finding.summary, finding.causes[0].counter->cause));
   }
