@@ -94,6 +94,20 @@ TEST(ProbeCommand, AQuietRunTellsOfMuchTimeThatWasNotSampled) {
   EXPECT_EQ(warnings(6, 3), "");
 }
 
+TEST(ProbeCommand, OutputIsNeverAppendedToAnInput) {
+  const Sandbox sandbox;
+  write_recording(sandbox);
+  sandbox.write("t.d", "BEGIN { exit(0) }");
+  const std::string before = sandbox.output("ln p.stipple hard; ln -s t.d soft; cksum p.stipple t.d");
+  for (const std::string words : {"-i p.stipple -o p.stipple", "-i p.stipple -o hard", "-i - -o hard < p.stipple",
+                                  "-i p.stipple >> hard", "-o t.d", "-l -o soft"}) {
+    const Outcome outcome = sandbox.run("stipple probe -s t.d " + words);
+    EXPECT_EQ(outcome.status, 2) << words;
+    EXPECT_THAT(outcome.err, HasSubstr("which this run reads")) << words;
+  }
+  EXPECT_EQ(sandbox.output("cksum p.stipple t.d"), before);
+}
+
 TEST(IdleTime, AReportCanHideIt) {
   const Sandbox sandbox;
   write_recording(sandbox);

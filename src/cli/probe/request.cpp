@@ -36,6 +36,7 @@ void ProbeRequest::add_file(const std::string& path) {
   }
   scripts.push_back({file.name(), std::string(as_text(file.read(file.size())))});
   titles.push_back(fmt::format("script '{}'", file.name()));
+  script_paths.push_back(path);
 }
 
 void ProbeRequest::declare(Flags& flags) {

@@ -15,6 +15,7 @@ struct ProbeRequest {
   std::string speaker;  // What its messages start with.
   std::vector<probes::Script> scripts;
   std::vector<std::string> titles;  // Of each script, for the message that says what it matched.
+  std::vector<std::string> script_paths;
   std::vector<std::string> arguments;
   probes::Options options;
   std::string output;  // Empty for standard output.

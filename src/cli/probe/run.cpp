@@ -2,6 +2,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <filesystem>
+
 #include "analysis/filter.h"
 #include "analysis/verdict.h"
 #include "base/clock.h"
@@ -29,6 +31,19 @@ std::string list_probes(const Program& program, bool all) {
     if (all || !probe.clauses.empty()) text += fmt::format(kRow, i + 1, probe.provider(), "", "", probe.name);
   }
   return text;
+}
+
+void refuse_output_to_input(const ProbeRequest& request) {
+  const std::string output = request.output.empty() || request.output == "-" ? "/dev/stdout" : request.output;
+  std::error_code absent;
+  if (!std::filesystem::is_regular_file(output, absent)) return;
+  std::vector<std::string> inputs = request.script_paths;
+  inputs.insert(inputs.end(), {request.input, request.reading.kallsyms, request.reading.cookies});
+  for (const std::string& input : inputs) {
+    if (!std::filesystem::equivalent(input == "-" ? "/dev/stdin" : input, output, absent)) continue;
+    throw UsageError("the output would be appended to {}, which this run reads; choose another file",
+                     input == "-" ? "standard input" : input);
+  }
 }
 
 Descriptor open_output(const std::string& path) {
@@ -84,6 +99,7 @@ int run_probes(const ProbeRequest& request) {
   const Program program = probes::compile(request.scripts, request.arguments, request.options);
   if (request.check_only) return 0;
 
+  refuse_output_to_input(request);
   const Descriptor output = open_output(request.output);
   Surroundings surroundings;
   surroundings.write = [&](std::string_view text) {
