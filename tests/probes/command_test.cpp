@@ -108,6 +108,12 @@ TEST(ProbeCommand, OutputIsNeverAppendedToAnInput) {
   EXPECT_EQ(sandbox.output("cksum p.stipple t.d"), before);
 }
 
+TEST(ProbeCommand, ALiveRunWarnsOfFlagsForRecordings) {
+  const Outcome outcome = Sandbox().run("stipple probe -qn 'BEGIN { exit(0) }' --sysroot a --cookies b");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_EQ(outcome.err, "stipple: --sysroot has no effect without -i\nstipple: --cookies has no effect without -i\n");
+}
+
 TEST(IdleTime, AReportCanHideIt) {
   const Sandbox sandbox;
   write_recording(sandbox);

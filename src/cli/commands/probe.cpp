@@ -8,6 +8,17 @@
 namespace stipple {
 namespace {
 
+void warn_of_unused(const ReadOptions& reading) {
+  for (const auto& [flag, is_absent] : {std::pair("--sysroot", reading.sysroot.empty()),
+                                        {"--debug-dir", reading.debug_directories.empty()},
+                                        {"--kallsyms", reading.kallsyms.empty()},
+                                        {"--cookies", reading.cookies.empty()},
+                                        {"--pmu-events", reading.pmu_events.empty()},
+                                        {"--event-name", reading.event_names.empty()}}) {
+    if (!is_absent) tell_user(fmt::format("{} has no effect without -i", flag));
+  }
+}
+
 int run_probe(Arguments arguments) {
   ProbeRequest request{.speaker = "stipple"};
   Flags flags(
@@ -38,6 +49,7 @@ int run_probe(Arguments arguments) {
   }
   if (request.input.empty() && !request.event.empty())
     throw UsageError("--event needs -i; live probes follow the timer");
+  if (request.input.empty()) warn_of_unused(request.reading);
   return run_probes(request);
 }
 
