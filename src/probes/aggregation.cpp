@@ -14,7 +14,11 @@ void Aggregation::add(const Key& key, int64_t value, int64_t increment, uint64_t
     if (!budget_.take(cell_size(), times)) return;
     found = cells_.try_emplace(key).first;
   }
-  Cell& cell = found->second;
+  update(found->second, value, increment, times);
+  if (backup_ && backup_->cells) update((*backup_->cells)[key], value, increment, times);
+}
+
+void Aggregation::update(Cell& cell, int64_t value, int64_t increment, uint64_t times) const {
   const bool is_first = cell.count == 0;
   cell.count += times;
   switch (*shape_.function) {
@@ -45,7 +49,33 @@ void Aggregation::add(const Key& key, int64_t value, int64_t increment, uint64_t
 }
 
 void Aggregation::clear() {
+  back_up_cells();
   for (auto& [key, cell] : cells_) cell = {};
+}
+
+void Aggregation::erase(const Key& key) {
+  back_up_cells();
+  budget_.give_back(cells_.erase(key) * cell_size());
+}
+
+void Aggregation::begin_actions() {
+  if (!backup_) backup_ = Backup{divisor, printed};
+}
+
+void Aggregation::back_up_cells() {
+  if (backup_ && !backup_->cells) backup_->cells = cells_;
+}
+
+void Aggregation::end_actions(bool undo) {
+  if (undo && backup_) {
+    divisor = backup_->divisor;
+    printed = backup_->printed;
+    if (backup_->cells) {
+      budget_.take_anyway((backup_->cells->size() - cells_.size()) * cell_size());
+      cells_ = std::move(*backup_->cells);
+    }
+  }
+  backup_.reset();
 }
 
 const Aggregation::Cell& Aggregation::operator[](const Key& key) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -27,7 +28,11 @@ class Aggregation {
   void add(const Key& key, int64_t value, int64_t increment, uint64_t times);
   // Keeps the keys.
   void clear();
-  void erase(const Key& key) { budget_.give_back(cells_.erase(key) * cell_size()); }
+  void erase(const Key& key);
+
+  // From here to end_actions(), all changes but those of add() can be undone.
+  void begin_actions();
+  void end_actions(bool undo);
 
   const AggregationShape& shape() const { return shape_; }
   const Cells& cells() const { return cells_; }
@@ -42,11 +47,21 @@ class Aggregation {
   bool printed = false;
 
  private:
+  // How it would be without the actions.
+  struct Backup {
+    int64_t divisor;
+    bool printed;
+    std::optional<Cells> cells;  // Only once an action has changed them.
+  };
+
   uint64_t cell_size() const;
+  void update(Cell& cell, int64_t value, int64_t increment, uint64_t times) const;
+  void back_up_cells();
 
   const AggregationShape& shape_;
   Budget& budget_;
   Cells cells_;
+  std::optional<Backup> backup_;
 };
 
 }  // namespace stipple::probes

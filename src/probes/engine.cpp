@@ -41,7 +41,9 @@ void Engine::run_clauses(size_t probe, const Firing& firing) {
     const bool had_heading = has_heading_;
     try {
       run_clause(program_.clauses[clause], probe, firing);
+      evaluator_.end_clause(false);
     } catch (const Fault& fault) {
+      evaluator_.end_clause(true);
       out_.resize(printed);
       has_heading_ = had_heading;
       report(fault, clause, probe, firing.count);

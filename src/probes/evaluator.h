@@ -29,6 +29,11 @@ class Evaluator {
   void start_firing(size_t probe, const Firing& firing);
   // Throws Fault.
   int64_t evaluate(const Expression& expression);
+  // A faulting clause's output is discarded, so what its actions did to aggregations is undone as well.
+  void end_clause(bool faulted) {
+    for (Aggregation* aggregation : acted_on_) aggregation->end_actions(faulted);
+    acted_on_.clear();
+  }
 
   const std::optional<int>& exit_status() const { return exit_status_; }
   const std::vector<Aggregation>& aggregations() const { return aggregations_; }
@@ -59,6 +64,7 @@ class Evaluator {
   int64_t call(const Expression& call);
   int64_t call_on_string(const Expression& call);
   int64_t name_code(Call function, uint64_t address);
+  Aggregation& act_on(const Expression& name);
   void print_formatted(const Expression& call);
   void print_aggregations(const Expression& call);
   void truncate(Aggregation& aggregation, int64_t keep);
@@ -70,6 +76,7 @@ class Evaluator {
   Variables variables_;
   Budget aggregation_budget_;
   std::vector<Aggregation> aggregations_;
+  std::vector<Aggregation*> acted_on_;  // By the present clause.
   CodeView code_;
   Printer printer_;
   std::vector<ThreadNotes> threads_;

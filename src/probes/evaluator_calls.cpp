@@ -45,16 +45,16 @@ int64_t Evaluator::call(const Expression& call) {
       printer_.trace(evaluate(arguments[0]), arguments[0].type);
       break;
     case kTruncate:
-      truncate(aggregations_[arguments[0].number], arguments.size() > 1 ? evaluate(arguments[1]) : 0);
+      truncate(act_on(arguments[0]), arguments.size() > 1 ? evaluate(arguments[1]) : 0);
       break;
     case kClear:
-      aggregations_[arguments[0].number].clear();
+      act_on(arguments[0]).clear();
       break;
     case kNormalize:
     case kDenormalize: {
       const int64_t divisor = function == kNormalize ? evaluate(arguments[1]) : 1;
       if (divisor <= 0) throw Fault{&call, divisor == 0 ? "divide-by-zero" : "negative divisor"};
-      aggregations_[arguments[0].number].divisor = divisor;
+      act_on(arguments[0]).divisor = divisor;
       break;
     }
     case kExit:
@@ -110,6 +110,13 @@ int64_t Evaluator::name_code(Call function, uint64_t address) {
   return name;
 }
 
+Aggregation& Evaluator::act_on(const Expression& name) {
+  Aggregation& aggregation = aggregations_[name.number];
+  aggregation.begin_actions();
+  acted_on_.push_back(&aggregation);
+  return aggregation;
+}
+
 void Evaluator::print_formatted(const Expression& call) {
   const PrintFormat& format = program_.formats[call.operands[0].number];
   auto argument = call.operands.begin() + 1;
@@ -134,7 +141,7 @@ void Evaluator::print_aggregations(const Expression& call) {
   const bool has_format = call.operands[0].operation != Operation::kAggregation;
   std::vector<const Aggregation*> chosen;
   for (const Expression& name : std::span(call.operands).subspan(has_format ? 1 : 0)) {
-    aggregations_[name.number].printed = true;
+    act_on(name).printed = true;
     chosen.push_back(&aggregations_[name.number]);
   }
   if (!has_format) printer_.write("\n");

@@ -29,20 +29,22 @@ constexpr uint64_t kEntryOverhead = 32;
 // A limit on memory, and how much did not fit under it.
 class Budget {
  public:
-  explicit Budget(uint64_t bytes) : left_(bytes) {}
+  explicit Budget(uint64_t bytes) : limit_(bytes) {}
 
   // If there is no room, it counts `drops`.
   bool take(uint64_t bytes, uint64_t drops = 1) {
-    const bool fits = bytes <= left_;
-    left_ -= fits ? bytes : 0;
+    const bool fits = used_ + bytes <= limit_;
+    used_ += fits ? bytes : 0;
     drops_ += fits ? 0 : drops;
     return fits;
   }
-  void give_back(uint64_t bytes) { left_ += bytes; }
+  void take_anyway(uint64_t bytes) { used_ += bytes; }
+  void give_back(uint64_t bytes) { used_ -= bytes; }
   uint64_t drops() const { return drops_; }
 
  private:
-  uint64_t left_;
+  uint64_t limit_;
+  uint64_t used_ = 0;
   uint64_t drops_ = 0;
 };
 

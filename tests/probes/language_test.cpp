@@ -166,6 +166,18 @@ TEST(Language, ADivisionByZeroEndsItsClauseAndTheRunGoesOn) {
   EXPECT_EQ(run.status, 0);
 }
 
+TEST(Language, AFaultUndoesItsClausesActionsAndKeepsWhatItAggregated) {
+  for (const std::string actions : {"printa(@); trunc(@)", "clear(@); clear(@)", "normalize(@, 2)", "printa(@)"}) {
+    EXPECT_EQ(run_script("BEGIN { @ = sum(6); } BEGIN { " + actions + "; @ = sum(2); x = 1 / arg0; }").out,
+              "\n                8\n")
+        << actions;
+  }
+  EXPECT_EQ(run_script(R"(BEGIN { @ = sum(6); clear(@); @ = sum(4); normalize(@, 2); }
+                          BEGIN { denormalize(@); trunc(@); x = 1 / arg0; })")
+                .out,
+            "\n                2\n");
+}
+
 TEST(Language, WhatDoesNotFitIsCounted) {
   LoadedProfile recording;
   recording.add_samples("main", 100);
