@@ -16,6 +16,13 @@ std::string_view substring(std::string_view text, int64_t start, int64_t length)
   return text.substr(0, length >= 0 ? length : std::max<int64_t>(static_cast<int64_t>(text.size()) + length, 0));
 }
 
+// As POSIX has it.
+std::string_view base_name(std::string_view path) {
+  if (path.empty()) return ".";
+  const size_t last = path.find_last_not_of('/');
+  return last == std::string_view::npos ? "/" : file_name(path.substr(0, last + 1));
+}
+
 }  // namespace
 
 int64_t Evaluator::call(const Expression& call) {
@@ -83,7 +90,7 @@ int64_t Evaluator::call_on_string(const Expression& call) {
     case kIndex:
       return static_cast<int64_t>(text.find(strings_[second]));
     case kBaseName:
-      return strings_.make(file_name(text));
+      return strings_.make(base_name(text));
     default:
       std::string changed(text);
       for (char& letter : changed) {

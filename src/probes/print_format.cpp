@@ -48,7 +48,8 @@ Conversion take_conversion(std::string_view& text, const Position& position) {
     conversion.precision = take_amount(text, 0, position);
   }
   take_flags("@");
-  take_any_of(text, "hlzj");
+  const std::string_view length = take_any_of(text, "hlzj");
+  conversion.size = length == "hh" ? 1 : length == "h" ? 2 : 0;
   if (text.empty()) throw ScriptError(position, "the format ends inside a conversion");
   conversion.letter = text.front();
   if (!is_among(conversion.letter, "diuoxXcpsSaAkY")) {
@@ -67,14 +68,18 @@ bool Conversion::accepts(Type::Kind kind) const {
 }
 
 void Conversion::append_integer(std::string& out, int64_t value, Type type) const {
+  if (size != 0) {
+    type = {type.kind, size, !is_among(letter, "di")};
+    value = type.narrow(value);
+  }
   const bool shows_sign = is_among(letter, "di") && (!type.is_unsigned || type.size < 8);
   if (!shows_sign && type.narrow(value) == value) value = Type{type.kind, type.size, true}.narrow(value);
   const char plain_letter = letter == 'p' ? 'x' : is_among(letter, "di") && !shows_sign ? 'u' : letter;
   const std::string format = fmt::format("%{}*.*ll{}", flags, plain_letter);
   std::array<char, kWidest + 32> text;
-  const int size = std::snprintf(text.data(), text.size(), format.c_str(), std::max(width, 0), precision,
-                                 static_cast<long long>(value));
-  out.append(text.data(), size);
+  const int length = std::snprintf(text.data(), text.size(), format.c_str(), std::max(width, 0), precision,
+                                   static_cast<long long>(value));
+  out.append(text.data(), length);
 }
 
 void Conversion::append_text(std::string& out, std::string_view text) const {

@@ -18,6 +18,7 @@ struct Conversion {
   std::string flags;
   int width = kAbsent;
   int precision = kAbsent;
+  uint8_t size = 0;  // In bytes, if h or hh narrows the integer.
   char letter = 'd';
   bool takes_aggregation = false;
 

@@ -36,6 +36,9 @@ TEST(Language, ExpressionsHaveTheValuesThatCGivesThem) {
            {R"(strstr("profile", "fi"))", "file"},
            {R"(strstr("profile", "x") == NULL)", "1"},
            {R"(index("profile", "x") + strlen(basename("/bin/sh")))", "1"},
+           {R"(basename("/usr/lib//"))", "lib"},
+           {R"(basename("//"))", "/"},
+           {R"(basename(""))", "."},
            {"strjoin(probeprov, probename)", "dtraceBEGIN"},
        }) {
     EXPECT_EQ(printed_by("trace(" + expression + ")"), value) << expression;
@@ -176,6 +179,11 @@ TEST(Language, AFaultUndoesItsClausesActionsAndKeepsWhatItAggregated) {
                           BEGIN { denormalize(@); trunc(@); x = 1 / arg0; })")
                 .out,
             "\n                2\n");
+}
+
+TEST(Language, ShortConversionsNarrowAsInC) {
+  EXPECT_EQ(printed_by(R"(printf("%hhx %hd %hhd %hu %hd", 511, 70000, 255, -1, 65535UL))"), "ff 4464 -1 65535 -1");
+  EXPECT_EQ(printed_by(R"(@ = sum(257); printa("%@hhu", @))"), "1");
 }
 
 TEST(Language, WhatDoesNotFitIsCounted) {
