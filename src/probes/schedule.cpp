@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/clock.h"
+#include "base/text.h"
 
 namespace stipple::probes {
 namespace {
@@ -79,7 +80,11 @@ uint64_t Schedule::count_firings(ProfileTimer& timer, const Sample& sample) {
 
 void Schedule::add(const Sample& sample, uint64_t pc, uint64_t lateness) {
   advance(sample.time);
-  if (program_.options.cpu && sample.cpu != static_cast<uint32_t>(*program_.options.cpu)) return;
+  if (program_.options.cpu && sample.cpu != static_cast<uint32_t>(*program_.options.cpu)) {
+    (sample.cpu == kUnknownCpu ? on_unknown_cpus_ : on_other_cpus_) += sample.count;
+    return;
+  }
+  has_samples_ = true;
   if (thread_times_.size() <= index_of(sample.thread)) thread_times_.resize(index_of(sample.thread) + 1);
   uint64_t& thread_time = thread_times_[index_of(sample.thread)];
   Firing firing{sample.time, 1, 0, pc, thread_time, sample.thread, sample.stack, sample.cpu};
@@ -92,6 +97,16 @@ void Schedule::add(const Sample& sample, uint64_t pc, uint64_t lateness) {
     firing.count = sample.event == timer.source.event ? count_firings(timer, sample) : 0;
     if (firing.count != 0) fire(timer.probe, firing);
   }
+}
+
+void Schedule::warn_of_cpu_option(const Surroundings& surroundings) const {
+  const auto warn = [&](uint64_t samples, std::string_view cause) {
+    if (samples == 0) return;
+    surroundings.warn(fmt::format("the option cpu={} passed over {} {}", program_.options.cpu.value_or(0),
+                                  count_of(samples, "sample"), cause));
+  };
+  warn(on_unknown_cpus_, "without a CPU number");
+  if (!has_samples_) warn(on_other_cpus_, "of other CPUs, and found none of its own");
 }
 
 void Schedule::end() { sink_.fire(kEndProbe, {.time = time_, .cpu = latest_.cpu}); }

@@ -42,6 +42,8 @@ class Schedule {
   bool has_exited() const { return exited_; }
   // UINT64_MAX if there is none.
   uint64_t next_tick() const { return next_tick_; }
+  // Warns if the option cpu has left no sample, or has left out some whose CPU is unknown.
+  void warn_of_cpu_option(const Surroundings& surroundings) const;
 
  private:
   struct Tick {
@@ -69,6 +71,9 @@ class Schedule {
   Firing latest_;  // On the ticks' CPU.
   uint64_t time_ = 0;
   uint64_t next_tick_ = UINT64_MAX;
+  uint64_t on_other_cpus_ = 0;
+  uint64_t on_unknown_cpus_ = 0;
+  bool has_samples_ = false;
   bool exited_ = false;
 };
 

@@ -55,6 +55,18 @@ TEST(Schedule, CpusThatTakeTurnsFireEvenly) {
   EXPECT_EQ(run_script("#pragma D option cpu=1\n" + script, recording).out, "1=250 \n");
 }
 
+TEST(Schedule, TheOptionCpuWarnsWhereItCannotChoose) {
+  LoadedProfile recording = seconds_of_samples(1);
+  const auto warnings = [&](uint32_t cpu) {
+    for (Sample& sample : recording.samples) sample.cpu = cpu;
+    recording.samples.front().cpu = 0;
+    return run_script("#pragma D option cpu=1\nprofile-500 { n++ }", recording).warnings;
+  };
+  EXPECT_EQ(warnings(1), "");
+  EXPECT_EQ(warnings(0), "the option cpu=1 passed over 1,000 samples of other CPUs, and found none of its own\n");
+  EXPECT_THAT(warnings(kUnknownCpu), ::testing::HasSubstr("passed over 999 samples without a CPU number\n"));
+}
+
 TEST(Schedule, TicksKeepTheirDeadlinesThroughGapsAndComeBeforeLaterSamples) {
   LoadedProfile recording = seconds_of_samples(1);
   recording.samples.resize(2);

@@ -191,6 +191,7 @@ void run_live(Target target, const Program& program, Profile& profile, probes::E
   if (target.all_cpus) profile.quality[Counter::kJobCpuTime] = 0;
   if (interrupted) engine.leave_line();
   schedule.end();
+  if (!timers.empty()) schedule.warn_of_cpu_option(surroundings);
 }
 
 }  // namespace stipple
