@@ -91,9 +91,13 @@ uint64_t CodeView::address_of(CodePlace place, uint64_t actual) {
   return address;
 }
 
-std::optional<CodePlace> CodeView::find(uint64_t address) const {
-  const auto found = places_.find(address);
-  return found == places_.end() ? std::nullopt : found->second;
+std::optional<CodePlace> CodeView::find(uint64_t address) {
+  if (const auto found = places_.find(address); found != places_.end()) {
+    if (!found->second) naming_failure_ = "different code ran at the same address";
+    return found->second;
+  }
+  if (places_.size() >= kMostAddresses) naming_failure_ = "only the first million are remembered";
+  return std::nullopt;
 }
 
 std::string CodeView::module_name(FrameId frame) const {

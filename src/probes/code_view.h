@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 #include <vector>
 
@@ -42,7 +43,9 @@ class CodeView {
 
   // `actual` is its run-time address, or 0 if that is unknown.
   uint64_t address_of(CodePlace place, uint64_t actual = 0);
-  std::optional<CodePlace> find(uint64_t address) const;
+  std::optional<CodePlace> find(uint64_t address);
+  // Why find() has failed for an address that was handed out; empty if it has not.
+  std::string_view naming_failure() const { return naming_failure_; }
 
   std::string module_name(FrameId frame) const;
   // module`function
@@ -70,6 +73,7 @@ class CodeView {
   std::unordered_multimap<uint64_t, StackPart> by_hash_;           // Of their frames.
   std::vector<uint64_t> addresses_;                                // Two for each frame; 0 until it is asked for.
   std::unordered_map<uint64_t, std::optional<CodePlace>> places_;  // Empty where two processes disagree.
+  std::string_view naming_failure_;
 };
 
 }  // namespace stipple::probes

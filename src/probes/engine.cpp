@@ -116,6 +116,10 @@ int Engine::finish() {
                                    count_of(drops, "dynamic variable drop"),
                                    format_size(program_.options.variable_bytes)));
   }
+  if (const std::string_view cause = evaluator_.naming_failure(); !cause.empty()) {
+    surroundings_.warn(fmt::format(
+        "some addresses stayed numbers, as {}; name them as the probe fires, with uaddr(arg1) or ufunc(arg1)", cause));
+  }
   return evaluator_.exit_status().value_or(0);
 }
 

@@ -38,6 +38,7 @@ class Evaluator {
   const std::optional<int>& exit_status() const { return exit_status_; }
   const std::vector<Aggregation>& aggregations() const { return aggregations_; }
   Printer& printer() { return printer_; }
+  std::string_view naming_failure() const { return code_.naming_failure(); }
   uint64_t aggregation_drops() const { return aggregation_budget_.drops(); }
   uint64_t variable_drops() { return variables_.budget().drops(); }
 

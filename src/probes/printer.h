@@ -15,7 +15,7 @@ namespace stipple::probes {
 
 class Printer {
  public:
-  Printer(const Options& options, const Strings& strings, const CodeView& code, std::string& out)
+  Printer(const Options& options, const Strings& strings, CodeView& code, std::string& out)
       : options_(options), strings_(strings), code_(code), out_(out) {}
 
   void write(std::string_view text) { out_ += text; }
@@ -35,7 +35,7 @@ class Printer {
 
   const Options& options_;
   const Strings& strings_;
-  const CodeView& code_;
+  CodeView& code_;
   std::string& out_;
 };
 

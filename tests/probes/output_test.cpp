@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "probes/engine.h"
+#include "probes/schedule.h"
 #include "script_run.h"
 
 namespace stipple::test {
@@ -165,6 +167,28 @@ TEST(Output, FramesWithoutOffsetsOrNamesStayApartAndHarmless) {
                  recording)
           .out,
       "0 app`one\n1 app`two\\x1b[2J\n2 app`0x401010\n3 0xffffffffffffffff\n\n");
+}
+
+TEST(Output, ALiveAddressOfTwoProgramsStaysANumberWithAWarning) {
+  LoadedProfile recording;
+  recording.add_samples("/bin/a!one");
+  recording.add_samples("/bin/b!two");
+  const auto printed = [&](const std::string& key) {
+    const std::string text = "profile-1000 { @[" + key + R"(] = count(); } END { printa("%A ", @); })";
+    const probes::Program program = probes::compile(std::array{probes::Script{"t.d", text}}, {}, {.quiet = true});
+    std::string all;
+    const auto append = [&](std::string_view more) { all += more; };
+    const probes::Surroundings surroundings{append, append};
+    probes::Engine engine(program, recording.profile, surroundings);
+    probes::Schedule schedule(program, engine);
+    schedule.begin(0, {{}});
+    for (const Sample& sample : recording.samples) schedule.add(sample, 0x401000);
+    schedule.end();
+    engine.finish();
+    return all;
+  };
+  EXPECT_THAT(printed("arg1"), ::testing::StartsWith("0x401000 \nsome addresses stayed numbers, as different code"));
+  EXPECT_EQ(printed("ufunc(arg1)"), "a`one b`two \n");
 }
 
 }  // namespace
