@@ -68,6 +68,12 @@ TEST_F(Decode, AnAddressThatAListingLacksIsAbsent) {
   EXPECT_EQ(box.run("stipple decode ibs --registers --capabilities 0x3ff registers.txt").err, "");
 }
 
+TEST_F(Decode, ARepeatedRegisterStartsASample) {
+  box.write("registers.txt", "IbsOpData3: 31960092\nIbsOpData3: 00c40001\nIbsOpRip: 10\nIbsOpRip: 20\n");
+  EXPECT_EQ(query("decode ibs --registers registers.txt", R"jq("\(.offset) \(.ip) \(.op.access.width)")jq"),
+            "0 null 32\n21 0x10 4\n55 0x20 null\n");
+}
+
 TEST_F(Decode, WrongCallsAndWrongFilesAreNamed) {
   box.output(
       "printf '00: 0102  ..\\n10: 03' > gap.txt; echo 'ab c' > odd.txt; : > empty; head -c 4096 /dev/zero > zeros");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bitset>
 #include <cctype>
 
 #include "base/error.h"
@@ -23,7 +24,6 @@ constexpr std::array kRegisters{Register{"ibsfetchctl", kFetch, nullptr, &IbsReg
                                 Register{"ibsfetchlinad", kFetch, &IbsRegisters::instruction},
                                 Register{"ibsfetchphysad", kFetch, &IbsRegisters::physical_address},
                                 Register{"icibsextdctl", kFetch, nullptr, &IbsRegisters::extra},
-                                Register{"icibsextctl", kFetch, nullptr, &IbsRegisters::extra},
                                 Register{"ibsopctl", kOp, nullptr, &IbsRegisters::control},
                                 Register{"ibsoprip", kOp, &IbsRegisters::instruction},
                                 Register{"ibsopdata", kOp, &IbsRegisters::data},
@@ -34,11 +34,18 @@ constexpr std::array kRegisters{Register{"ibsfetchctl", kFetch, nullptr, &IbsReg
                                 Register{"ibsbrtarget", kOp, nullptr, &IbsRegisters::branch_target},
                                 Register{"ibsopdata4", kOp, nullptr, &IbsRegisters::extra}};
 
+// The latest sample of one kind.
+struct OpenSample {
+  size_t index = 0;
+  std::bitset<kRegisters.size()> given;
+};
+
 const Register* find_register(std::string_view label) {
   std::string name;
   for (const unsigned char letter : label) {
     if (letter != '_' && letter != ':') name += static_cast<char>(std::tolower(letter));
   }
+  if (name == "icibsextctl") name = "icibsextdctl";  // Perf's spelling, and AMD's.
   const auto* found = std::ranges::find(kRegisters, name, &Register::name);
   return found == kRegisters.end() ? nullptr : found;
 }
@@ -47,7 +54,7 @@ const Register* find_register(std::string_view label) {
 
 std::vector<ListedIbsSample> parse_ibs_listing(std::string_view text, uint32_t capabilities, AmdProcessor processor) {
   std::vector<ListedIbsSample> samples;
-  std::array<std::optional<size_t>, 2> current;  // For each kind.
+  std::array<OpenSample, 2> current;  // For each kind.
   for (const std::string_view line : split(text, '\n')) {
     std::string_view rest = trim(line);
     const Register* target = find_register(take_word(rest));
@@ -56,13 +63,15 @@ std::vector<ListedIbsSample> parse_ibs_listing(std::string_view text, uint32_t c
     const auto value = parse_number<uint64_t>(digits.substr(digits.starts_with("0x") ? 2 : 0), 16);
     if (!value) throw FormatError("the line '{}' has no hexadecimal value", printable(trim(line)));
 
-    std::optional<size_t>& index = current[static_cast<size_t>(target->kind)];
-    if (!index || target->optional_field == &IbsRegisters::control) {
-      index = samples.size();
+    OpenSample& open = current[static_cast<size_t>(target->kind)];
+    const size_t number = target - kRegisters.data();
+    if (open.given.none() || open.given[number] || target->optional_field == &IbsRegisters::control) {
+      open = {samples.size()};
       samples.push_back({static_cast<size_t>(line.data() - text.data()),
                          {target->kind, capabilities, processor.family, processor.model}});
     }
-    IbsRegisters& registers = samples[*index].registers;
+    open.given.set(number);
+    IbsRegisters& registers = samples[open.index].registers;
     if (target->field != nullptr) registers.*target->field = *value;
     if (target->optional_field != nullptr) registers.*target->optional_field = value;
   }

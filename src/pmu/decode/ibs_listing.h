@@ -13,7 +13,8 @@ struct ListedIbsSample {
 };
 
 // The samples in text with lines of the form "NAME: HEX", under AMD's names for the registers or perf's. A control
-// register starts a sample. Other lines, and what follows a value, are passed over. Throws FormatError.
+// register starts a sample, as does one that the sample already has. Other lines, and what follows a value, are passed
+// over. Throws FormatError.
 std::vector<ListedIbsSample> parse_ibs_listing(std::string_view text, uint32_t capabilities, AmdProcessor processor);
 
 }  // namespace stipple
