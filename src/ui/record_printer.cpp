@@ -61,8 +61,10 @@ void add_details(Fields& fields, const Details& details) {
   }
 }
 
-Fields fetch_fields(const IbsFetch& fetch) {
+Fields fetch_fields(const IbsRegisters& registers) {
+  const IbsFetch fetch = decode_ibs_fetch(registers);
   Fields fields;
+  if (!registers.control) return fields.add("tlb_refill_latency", fetch.tlb_refill_latency);
   fields.add("period", fetch.period).add("count", fetch.count).add("randomised", fetch.randomised);
   fields.add("l3_miss_only", fetch.l3_miss_only).add("completed", fetch.completed).add("latency", fetch.latency);
   fields.hex("physical_address", fetch.physical_address).add("page_size", fetch.page_size);
@@ -90,14 +92,18 @@ Fields access_fields(const IbsAccess& access) {
   return fields.add("forwarded", access.forwarded).add("forwarding_cancelled", access.forwarding_cancelled);
 }
 
-Fields op_fields(const IbsOp& op) {
+Fields op_fields(const IbsRegisters& registers, IbsGaps gaps) {
+  IbsOp op = decode_ibs_op(registers);
+  if (gaps.data2 && op.access) op.access->streaming_store.reset();
   Fields fields;
   if (op.control) {
     fields.add("period", op.control->period).add("count", op.control->count).add("counts_ops", op.control->counts_ops);
     fields.add("l3_miss_only", op.control->l3_miss_only).add("latency_threshold", op.control->latency_threshold);
   }
-  fields.add("tag_to_retire", op.tag_to_retire).add("completion_to_retire", op.completion_to_retire);
-  fields.add("microcoded", op.microcoded).add("fused", op.fused).add("resync", op.resync);
+  if (!gaps.data) {
+    fields.add("tag_to_retire", op.tag_to_retire).add("completion_to_retire", op.completion_to_retire);
+    fields.add("microcoded", op.microcoded).add("fused", op.fused).add("resync", op.resync);
+  }
   fields.add("load_resync", op.load_resync);
   if (op.branch) {
     Fields branch;
@@ -170,20 +176,21 @@ void RecordPrinter::print(uint64_t offset, const PebsRecord& record) {
   print_fields(fields, json_, output_);
 }
 
-void RecordPrinter::print(uint64_t offset, const IbsRegisters& registers) {
+void RecordPrinter::print(uint64_t offset, const IbsRegisters& registers, IbsGaps gaps) {
   Details details;
   add_ibs_details(registers, details);
   // A listing of registers may leave out the addresses.
   if (registers.instruction == 0) details.exact_ip = false;
   if (details.data_address == 0U) details.data_address.reset();
+  if (gaps.data) details.instruction_latency.reset();
   Fields fields;
   fields.add("offset", offset).hex("capabilities", registers.capabilities);
   if (details.exact_ip) fields.hex("ip", registers.instruction);
   add_details(fields, details);
   if (registers.kind == IbsRegisters::Kind::kFetch) {
-    fields.add("fetch", fetch_fields(decode_ibs_fetch(registers)));
+    fields.add("fetch", fetch_fields(registers));
   } else {
-    fields.add("op", op_fields(decode_ibs_op(registers)));
+    fields.add("op", op_fields(registers, gaps));
   }
   print_fields(fields, json_, output_);
 }

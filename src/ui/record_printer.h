@@ -15,7 +15,7 @@ class RecordPrinter {
 
   // `offset` is where the record starts in its file.
   void print(uint64_t offset, const PebsRecord& record);
-  void print(uint64_t offset, const IbsRegisters& registers);
+  void print(uint64_t offset, const IbsRegisters& registers, IbsGaps gaps = {});
   void print(uint64_t offset, const CpumfBlock& block);
   void print(uint64_t offset, const CpumfCounterSet& set);
 

@@ -74,6 +74,18 @@ TEST_F(Decode, ARepeatedRegisterStartsASample) {
             "0 null 32\n21 0x10 4\n55 0x20 null\n");
 }
 
+TEST_F(Decode, TheFieldsOfARegisterThatAListingLacksAreAbsent) {
+  const auto fields = [&](const std::string& listing, const std::string& filter) {
+    box.write("registers.txt", listing);
+    return query("decode ibs --registers --capabilities 0x10bff registers.txt", filter + " | tojson");
+  };
+  const std::string some = "[.instruction_latency, .op.tag_to_retire, .op.microcoded, .op.access.streaming_store]";
+  EXPECT_EQ(fields("IbsOpData3: 81", some), "[null,null,null,null]\n");
+  EXPECT_EQ(fields("IbsOpData: 0\nIbsOpData2: 0\nIbsOpData3: 81", some), "[0,0,false,false]\n");
+  EXPECT_EQ(fields("IbsOpRip: 10", ".op"), "{}\n");
+  EXPECT_EQ(fields("IbsFetchLinAd: 10\nic_ibs_ext_ctl: 7", ".fetch"), "{\"tlb_refill_latency\":7}\n");
+}
+
 TEST_F(Decode, WrongCallsAndWrongFilesAreNamed) {
   box.output(
       "printf '00: 0102  ..\\n10: 03' > gap.txt; echo 'ab c' > odd.txt; : > empty; head -c 4096 /dev/zero > zeros");

@@ -135,8 +135,8 @@ void decode_ibs(Arguments arguments, Output& output) {
   const auto samples = parse_ibs_listing(input.text(), capabilities.value_or(0x3FF), processor);
   // Zen 4 gave the data sources new meanings.
   if (!capabilities) tell_user("decoding as for Zen 1 to 3; give --capabilities 0xbff for Zen 4, or 0x81bff for Zen 5");
-  for (const auto& [offset, registers] : samples) {
-    if (kind.value_or(registers.kind) == registers.kind) printer.print(offset, registers);
+  for (const auto& [offset, registers, gaps] : samples) {
+    if (kind.value_or(registers.kind) == registers.kind) printer.print(offset, registers, gaps);
   }
 }
 

@@ -22,6 +22,12 @@ struct AmdProcessor {
   static std::optional<AmdProcessor> from_cpuid(std::string_view text);
 };
 
+// The registers that a listing left out, of those for which IbsRegisters cannot tell that from a valid 0.
+struct IbsGaps {
+  bool data = false;
+  bool data2 = false;
+};
+
 // Reads a PERF_SAMPLE_RAW payload, which starts behind its size. The capability word in it gives its length, and that
 // tells a fetch from an op, so this also serves the precise events that Linux hands to IBS under another type.
 // Returns nothing if the bytes are not the registers of a completed sample.

@@ -71,7 +71,9 @@ std::vector<ListedIbsSample> parse_ibs_listing(std::string_view text, uint32_t c
                          {target->kind, capabilities, processor.family, processor.model}});
     }
     open.given.set(number);
-    IbsRegisters& registers = samples[open.index].registers;
+    auto& [offset, registers, gaps] = samples[open.index];
+    if (target->field == &IbsRegisters::data) gaps.data = false;
+    if (target->field == &IbsRegisters::data2) gaps.data2 = false;
     if (target->field != nullptr) registers.*target->field = *value;
     if (target->optional_field != nullptr) registers.*target->optional_field = value;
   }

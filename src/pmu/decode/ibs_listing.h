@@ -10,6 +10,7 @@ namespace stipple {
 struct ListedIbsSample {
   size_t offset = 0;  // Of its first line.
   IbsRegisters registers;
+  IbsGaps gaps{.data = true, .data2 = true};
 };
 
 // The samples in text with lines of the form "NAME: HEX", under AMD's names for the registers or perf's. A control
