@@ -71,8 +71,12 @@ Input DumpInput::open() const {
 
 std::string DumpInput::text() const {
   Input input = open();
-  const std::string_view text = as_text(input.read(input.size()));
-  return std::string(text.starts_with(kByteOrderMark) ? text.substr(kByteOrderMark.size()) : text);
+  std::string text(as_text(input.read(input.size())));
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '\r' && text[i + 1] != '\n') text[i] = '\n';
+  }
+  return text;
 }
 
 void DumpInput::for_each_record(const RecordReader& read) const {

@@ -17,7 +17,7 @@ class DumpInput {
   void declare(Flags& flags);
 
   bool json() const { return json_; }
-  // The whole file.
+  // The whole file, with a line feed for each carriage return that ends a line alone.
   std::string text() const;
   // A FormatError gets the file's name and the record's offset.
   void for_each_record(const RecordReader& read) const;

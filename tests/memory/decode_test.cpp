@@ -86,6 +86,14 @@ TEST_F(Decode, TheFieldsOfARegisterThatAListingLacksAreAbsent) {
   EXPECT_EQ(fields("IbsFetchLinAd: 10\nic_ibs_ext_ctl: 7", ".fetch"), "{\"tlb_refill_latency\":7}\n");
 }
 
+TEST_F(Decode, ACarriageReturnAloneEndsALine) {
+  box.write("registers.txt", "IbsOpRip: 10\rIbsOpData3: c60002\r");
+  EXPECT_EQ(query("decode ibs --registers registers.txt", ".ip, .op.access.width"), "0x10\n4\n");
+  const std::string record(size_t{2} * 144, '0');
+  box.write("dump.txt", "00: " + record + "  ...\r90: " + record + "  ...\r");
+  EXPECT_EQ(query("decode pebs --format 0 --kind plain --hex dump.txt", ".offset"), "0\n144\n");
+}
+
 TEST_F(Decode, WrongCallsAndWrongFilesAreNamed) {
   box.output(
       "printf '00: 0102  ..\\n10: 03' > gap.txt; echo 'ab c' > odd.txt; : > empty; head -c 4096 /dev/zero > zeros");
