@@ -81,7 +81,7 @@ void print_flat(const Profile& profile, std::span<const Key> keys, const ReportS
 void print_tree(const Profile& profile, const ReportSection& section, Output& output, size_t width) {
   Table table({{"Total", true}, {"Self", true}, {"Module"}, {"Function"}});
   // Beyond this depth, the indentation starts over behind the depth as a number.
-  const size_t deepest = std::min(width / 3, kUnlimitedIndent) / 2;
+  const size_t deepest = std::clamp<size_t>(width / 3, 2, kUnlimitedIndent) / 2;
   for (const TreeRow& row : section.tree) {
     const Function& function = profile[row.function];
     const std::string skipped = row.depth < deepest ? "" : fmt::format("+{} ", row.depth / deepest * deepest);

@@ -51,6 +51,13 @@ TEST_F(Browsing, OpensCallersCalleesAndGoesBack) {
   ASSERT_TRUE(shows("Keys.*Quit"));
 }
 
+TEST_F(Browsing, EveryPageFitsOneColumn) {
+  start("COLUMNS=1 stipple report -i stacks");
+  ASSERT_TRUE(shows("^\\.\n\\.\n"));
+  press("c d a t v ? q");
+  ASSERT_TRUE(shows("status 0"));
+}
+
 TEST_F(Browsing, GroupsAndOpensAGroupsFunctions) {
   LoadedProfile made;
   made.add_samples("main;zap", 85);
