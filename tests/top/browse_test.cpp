@@ -1,3 +1,5 @@
+#include <csignal>
+
 #include "support/profiles.h"
 #include "terminal.h"
 
@@ -56,6 +58,22 @@ TEST_F(Browsing, EveryPageFitsOneColumn) {
   ASSERT_TRUE(shows("^\\.\n\\.\n"));
   press("c d a t v ? q");
   ASSERT_TRUE(shows("status 0"));
+}
+
+TEST_F(Browsing, GivesTheTerminalBackBeforeItDiesOfASignal) {
+  start(R"sh(ulimit -c 0; before=$(stty -g)
+             for i in 1 2 3 4; do
+               bash -c 'echo $$ >pid; exec stipple report -i stacks'; all+=" $?"; [ $(stty -g) = $before ] || all+=raw
+               echo "so far$all."; read
+             done)sh");
+  std::string statuses = "so far";
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) {
+    ASSERT_TRUE(shows("zap"));
+    sandbox.output(fmt::format("kill -{} $(cat pid)", signal));
+    statuses += fmt::format(" {}", 128 + signal);
+    ASSERT_TRUE(becomes(AllOf(HasSubstr(statuses + "."), Not(HasSubstr("zap")))));
+    press("Enter");
+  }
 }
 
 TEST_F(Browsing, GroupsAndOpensAGroupsFunctions) {

@@ -107,6 +107,20 @@ TEST_F(Top, GivesTheTerminalBackOnAFailureAndOnASignal) {
   ASSERT_TRUE(shows("cannot run ./absent.*first 1.*status 0"));
 }
 
+TEST_F(Top, KeepsTheCommandsStatusAndGivesTheTerminalBackHoweverItIsLeft) {
+  start(R"sh(trap : QUIT; before=$(stty -g)
+             for i in 3 4 5; do
+               stipple top -- sh -c "echo \$PPID >top; exit $i"; all+=" $?"; [ $(stty -g) = $before ] || all+=raw
+             done; echo "all$all.")sh");
+  ASSERT_TRUE(shows("Ended with status 3"));
+  press("C-c");
+  ASSERT_TRUE(shows("Ended with status 4"));
+  press("'C-\\'");
+  ASSERT_TRUE(shows("Ended with status 5"));
+  sandbox.output("kill -HUP $(cat top)");
+  ASSERT_TRUE(shows("all 3 4 5\\."));
+}
+
 TEST_F(Top, BrowsesAnArchiveWithItsInlinedFunctions) {
   sandbox.write("tiny.c", R"(#include "burn.h"
 static inline __attribute__((always_inline)) void folded(void) { BURN(0.2); }

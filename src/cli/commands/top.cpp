@@ -120,7 +120,7 @@ int run_top(Arguments arguments) {
     recorder->terminate_command();
     if (!recorder->wait_for_command(kPatience)) survivor = recorder->command_pid();
     if (!ending) orphans = recorder->survivors();
-    // This gives the signals back, so that Ctrl-C ends what follows.
+    // This leaves the signals to the screen, so that Ctrl-C ends what follows.
     recorder.reset();
     view.end(status == 0 ? "Ended" : fmt::format("Ended with status {}", status));
     while (stop && view.step()) {

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "cli/top/explorer.h"
+#include "record/signals.h"
 
 namespace stipple::top {
 namespace {
@@ -28,15 +29,18 @@ void browse(ProfileInput& input, View first, const std::vector<std::string>& sou
   Snapshot snapshot{.details = &tallies.code, .verdict = judge(profile.quality, samples)};
   snapshot.take_rows(profile, tallies.stacks);
 
-  Screen screen;
-  Explorer explorer(screen, profile, std::move(first),
-                    {.code = input.code(), .source_directories = source_directories});
-  explorer.show(std::move(snapshot),
-                fmt::format("{} file{}", input.format(), input.matched() < samples ? ", filtered" : ""));
-  while (!explorer.has_quit()) {
-    explorer.draw();
-    explorer.press(screen.next_key(kSecond));
+  {
+    Screen screen;
+    Explorer explorer(screen, profile, std::move(first),
+                      {.code = input.code(), .source_directories = source_directories});
+    explorer.show(std::move(snapshot),
+                  fmt::format("{} file{}", input.format(), input.matched() < samples ? ", filtered" : ""));
+    while (!explorer.has_quit()) {
+      explorer.draw();
+      explorer.press(screen.next_key(kSecond));
+    }
   }
+  if (const int signal = Screen::ending_signal()) die_of(signal);
 }
 
 }  // namespace stipple::top

@@ -121,7 +121,7 @@ void Explorer::draw() {
 bool Explorer::press(int key) {
   if (key == kNoKey) return true;
   if (key == kResized) page_.reset();
-  quit_ = quit_ || key == kHungUp || (key == 'q' && !prompt_);
+  quit_ = quit_ || key == kLeave || (key == 'q' && !prompt_);
   if (key == kResized || quit_) return true;
   message_.clear();
   if (prompt_) {

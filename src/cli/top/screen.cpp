@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <clocale>
 #include <csignal>
 #include <cstdio>
@@ -27,6 +28,30 @@ constexpr short kHotPair = 2;
 
 struct FileCloser {
   void operator()(FILE* file) const { std::fclose(file); }
+};
+
+std::atomic<int> caught_signal = 0;
+
+class EndingSignals {
+ public:
+  EndingSignals() {
+    struct sigaction note {};
+    note.sa_handler = [](int number) { caught_signal = number; };
+    for (size_t i = 0; i < kSignals.size(); ++i) {
+      sigaction(kSignals[i], nullptr, &previous_[i]);
+      if (previous_[i].sa_handler != SIG_IGN) sigaction(kSignals[i], &note, nullptr);
+    }
+  }
+  EndingSignals(const EndingSignals&) = delete;
+  EndingSignals& operator=(const EndingSignals&) = delete;
+  ~EndingSignals() {
+    for (size_t i = 0; i < kSignals.size(); ++i) sigaction(kSignals[i], &previous_[i], nullptr);
+  }
+
+ private:
+  static constexpr std::array kSignals{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+
+  std::array<struct sigaction, kSignals.size()> previous_{};
 };
 
 std::string_view setting(const char* name) {
@@ -77,6 +102,8 @@ struct Screen::Curses {
   STIPPLE_IMPORT(library, wrefresh);
   STIPPLE_IMPORT(library, wgetch);
 
+  // Before newterm(), which would otherwise handle some of them by exiting with 1.
+  EndingSignals signals;
   // Not the standard streams, which may carry a profile or a command's output.
   std::unique_ptr<FILE, FileCloser> terminal{std::fopen("/dev/tty", "r+e")};
   WINDOW* window = nullptr;
@@ -121,12 +148,15 @@ void Screen::put(size_t row, std::string_view text, Style style) {
 }
 
 int Screen::next_key(uint64_t timeout) {
+  if (caught_signal != 0) return kLeave;
   if (const int key = curses_->wgetch(curses_->window); key != ERR) return translate(key);
   // ncurses cannot tell a terminal that has gone from one that is silent.
   pollfd terminal{fileno(curses_->terminal.get()), POLLIN, 0};
   poll(&terminal, 1, static_cast<int>(timeout / kMillisecond));
-  return (terminal.revents & (POLLHUP | POLLERR)) != 0 ? kHungUp : translate(curses_->wgetch(curses_->window));
+  return (terminal.revents & (POLLHUP | POLLERR)) != 0 ? kLeave : translate(curses_->wgetch(curses_->window));
 }
+
+int Screen::ending_signal() { return caught_signal; }
 
 void Screen::take_signals(bool here) {
   sigset_t signals;

@@ -1,4 +1,6 @@
 // The controlling terminal as a whole screen, through ncurses. One thread at a time may use it.
+//
+// While it lives, a signal that asks the process to end becomes the key kLeave, so that the terminal is given back.
 #pragma once
 
 #include <cstdint>
@@ -22,7 +24,7 @@ enum Keystroke : int {
   kHome,
   kEnd,
   kResized,
-  kHungUp,
+  kLeave,  // The terminal has gone, or a signal has come.
 };
 
 enum class Style : uint8_t { kPlain, kWarm, kHot, kTitle, kBar };
@@ -47,6 +49,8 @@ class Screen {
   // Waits for at most `timeout` nanoseconds.
   int next_key(uint64_t timeout);
 
+  // The signal that kLeave stood for, or 0.
+  static int ending_signal();
   // ncurses draws in its handlers for Ctrl-Z and resizing, so only the thread that uses the screen may take those.
   static void take_signals(bool here);
 
