@@ -98,10 +98,20 @@ TEST(Pmcstat, CountsInIntervalsUntilTheTimeIsUp) {
   EXPECT_EQ(sandbox.run("tail -n +2 counts | sort -nc").status, 0);
 }
 
+TEST(Pmcstat, OutputsMayShareAStreamAndSayWhenTheyReplaceTheLog) {
+  const Sandbox sandbox;
+  known_stacks().write("pprof", sandbox.path("log"));
+  sandbox.output("for to in - /dev/null /dev/stdout; do stipple pmcstat -R log -G $to -F $to >all || exit; done");
+  EXPECT_THAT(sandbox.output("cp log copy; stipple pmcstat -R log -G log 2>&1; cmp copy log.old"),
+              HasSubstr("-G names the log"));
+}
+
 TEST(Pmcstat, RefusesByName) {
   const Sandbox sandbox;
   for (const auto& [words, message] : std::map<std::string, std::string>{
            {"-R log -g", "-g is not supported"},
+           {"-R log -G out -F ./out", "-G and -F both name out"},
+           {"-R log -F out -o out", "-F and -o both name out"},
            {"-R log -m out", "-m is not supported"},
            {"-E -p cycles true", "-E is not supported"},
            {"-N -P cycles true", "-N is not supported"},

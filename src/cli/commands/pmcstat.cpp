@@ -152,6 +152,29 @@ void check_mode(const PmcstatRequest& request, bool reads, bool logs) {
   if (!wants_tasks && !request.processes.empty()) throw UsageError("-t needs -P or -p");
 }
 
+// Whether writing to one path would move the file at the other aside. Streams and devices are written in place.
+bool share_a_file(const std::string& first, const std::string& second) {
+  namespace fs = std::filesystem;
+  std::error_code unknown;
+  const auto place = [&](const std::string& path) {
+    const bool is_stream = path.empty() || path == "-" || names_descriptor(path) || fs::is_other(path, unknown);
+    return is_stream ? fs::path() : fs::weakly_canonical(fs::absolute(path, unknown), unknown);
+  };
+  return !place(first).empty() && place(first) == place(second);
+}
+
+void check_outputs(const PmcstatRequest& request, const std::string& text, const std::string& log) {
+  const std::array outputs{std::pair("-G", request.graph), std::pair("-F", request.callgrind), std::pair("-o", text)};
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const auto& [flag, path] = outputs[i];
+    for (const auto& [other_flag, other] : std::span(outputs).subspan(i + 1)) {
+      if (share_a_file(path, other))
+        throw UsageError("{} and {} both name {}; give each a file", flag, other_flag, path);
+    }
+    if (share_a_file(path, log)) tell_user(fmt::format("{} names the log, which will be kept with .old added", flag));
+  }
+}
+
 int run_pmcstat(Arguments arguments) {
   PmcstatRequest request;
   EventSettings settings;
@@ -186,6 +209,7 @@ int run_pmcstat(Arguments arguments) {
   const bool only_logs = !log.empty() && request.graph.empty() && request.callgrind.empty();
   if (only_logs || (request.top && read.empty())) return pmcstat_sample(request, log);
 
+  check_outputs(request, text, read.empty() ? log : read);
   Output output = text.empty() && read.empty() ? Output::standard_error() : Output::create(text.empty() ? "-" : text);
   if (!request.counted.empty()) return pmcstat_count(request, output);
   // A file that cannot be written should not cost a whole run.
