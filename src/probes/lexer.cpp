@@ -51,15 +51,17 @@ Lexer::Lexer(std::string_view text, std::string_view name, MacroArguments& argum
 
 std::string_view Lexer::take(size_t size) {
   const std::string_view taken = rest_.substr(0, size);
-  for (const char letter : taken) {
-    if (letter == '\n') position_ = {position_.script, position_.line + 1, 0};
+  for (size_t i = 0; i < taken.size(); ++i) {
+    const char letter = taken[i];
+    const bool ends_line = letter == '\n' || (letter == '\r' && rest_.substr(i, 2) != "\r\n");
+    if (ends_line) position_ = {position_.script, position_.line + 1, 0};
     if ((letter & 0xc0) != 0x80) ++position_.column;
   }
   rest_.remove_prefix(taken.size());
   return taken;
 }
 
-std::string_view Lexer::take_line() { return take(rest_.find('\n')); }
+std::string_view Lexer::take_line() { return take(rest_.find_first_of("\r\n")); }
 
 std::string_view Lexer::take_name() { return take(std::ranges::find_if_not(rest_, is_name_letter) - rest_.begin()); }
 

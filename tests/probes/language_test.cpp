@@ -186,6 +186,17 @@ TEST(Language, ShortConversionsNarrowAsInC) {
   EXPECT_EQ(printed_by(R"(@ = sum(257); printa("%@hhu", @))"), "1");
 }
 
+TEST(Language, EveryKindOfLineEndClosesACommentAndAPragma) {
+  for (const std::string end : {"\n", "\r\n", "\r"}) {
+    std::string script;
+    for (const char* line : {"#pragma D option zdefs", "BEGIN { trace(1); } // One.", "END { trace(2); }"}) {
+      script.append(line).append(end);
+    }
+    EXPECT_EQ(run_script(script).out, "12\n");
+    EXPECT_THAT(refusal_of(script + "BEGIN {"), HasSubstr("line 4, column 8"));
+  }
+}
+
 TEST(Language, WhatDoesNotFitIsCounted) {
   LoadedProfile recording;
   recording.add_samples("main", 100);
