@@ -31,7 +31,9 @@ std::vector<int32_t> TaskTable::unfinished_processes() const {
   std::vector<int32_t> pids;
   for (const auto& [tid, state] : threads_) {
     const auto owner = processes_.find(state.pid);
-    if (!state.exited && owner != processes_.end() && owner->second.birth_seen) pids.push_back(state.pid);
+    // In its last moments a thread has given up its id, and its exit was told under that.
+    if (!state.exited && tid != kUnknownId && owner != processes_.end() && owner->second.birth_seen)
+      pids.push_back(state.pid);
   }
   std::ranges::sort(pids);
   pids.erase(std::ranges::unique(pids).begin(), pids.end());

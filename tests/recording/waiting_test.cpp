@@ -116,6 +116,14 @@ TEST_P(WaitsOf, AProgramThatSleepsLocksAndReadsAddUpUnderTheirStacks) {
   EXPECT_EQ(profile.profile.quality[Counter::kWaitingWithoutStack], waiting_under(profile, has(kUnknown)));
 }
 
+TEST_P(WaitsOf, AThreadThatEndsLeavesNoProcessUnfinished) {
+  build(R"(#include <pthread.h>
+    void* nap(void* none) { usleep(20000); return none; }
+    int main(void) { pthread_t thread; pthread_create(&thread, 0, nap, 0); pthread_join(thread, 0); nap(0); })");
+  EXPECT_THAT(record(recorder + " -- ./app").profile.quality.notes(),
+              ::testing::Each(::testing::Not(::testing::HasSubstr("left the cgroup"))));
+}
+
 TEST_P(WaitsOf, TwentyMillisecondsHaveTheirStackAndNoneAnothers) {
   build(std::string(kSpans) + R"(
     NOINLINE void first(void) { usleep(20000); KEEP_FRAME(); }
