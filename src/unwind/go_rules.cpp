@@ -11,6 +11,8 @@ std::optional<Rule> go_rule_at(const GoTable& table, const Architecture& archite
   constexpr uint64_t kPrologueSize = 4;  // push %rbp; mov %rsp, %rbp
   const auto place = table.find(address);
   if (!place) return std::nullopt;
+  // Go marks its signal handler as outermost too, though it has interrupted code on another stack.
+  if (place->outermost && place->name == "runtime.sigtramp") return Rule{.kind = Rule::Kind::kLeftStack};
   // mcall starts the scheduler afresh on the thread's own stack, and never returns to the goroutine that called it.
   if (place->outermost || (in_call && place->name == "runtime.mcall")) return Rule{.kind = Rule::Kind::kRoot};
   if (architecture.machine != EM_X86_64 || place->frame_size < 0 || !std::in_range<int32_t>(place->frame_size + 8)) {

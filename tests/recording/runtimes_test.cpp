@@ -156,6 +156,13 @@ TEST_P(Go, HasWholeGoroutineStacks) {
                      {in_order({"runtime.goexit;runtime.main;main.main;main.timing;time.Now;"})}));
 }
 
+TEST_P(Go, SignalHandlersAreMarkedAsCut) {
+  SKIP_UNLESS(fmt::format("{} -o app $P/shares.go", GetParam().second));
+  const auto profile = run("stipple record -- ./app faults");
+  EXPECT_GT(count(profile, has("runtime.sigtramp")), 0);
+  EXPECT_EQ(count(profile, has("[truncated];runtime.sigtramp")), count(profile, has("runtime.sigtramp")));
+}
+
 INSTANTIATE_TEST_SUITE_P(Runtimes, Go,
                          ::testing::Values(std::pair("plain", "go build"),
                                            std::pair("stripped", "go build -ldflags='-s -w'"),

@@ -1,5 +1,5 @@
 // Truth: hot runs only under first and second, three parts to one, each on a goroutine of its own. The clock is read
-// under timing, on the thread's own stack.
+// under timing, on the thread's own stack, and fault runs the signal handler.
 package main
 
 import (
@@ -31,11 +31,23 @@ func timing() {
 	}
 }
 
+//go:noinline
+func fault(nowhere *int) {
+	defer func() { _ = recover() }()
+	*nowhere = 1
+}
+
 func main() {
 	done := make(chan bool)
 	for round := 0; round < 100; round++ {
 		if os.Args[1] == "timing" {
 			timing()
+			continue
+		}
+		if os.Args[1] == "faults" {
+			for i := 0; i < 1000; i++ {
+				fault(nil)
+			}
 			continue
 		}
 		go first(done)
