@@ -27,7 +27,7 @@ void RecordDecoder::decode(Bytes record) {
       return decode_sample(record, {});
     case PERF_RECORD_MMAP:
     case PERF_RECORD_MMAP2:
-      return decode_map(header, body);
+      return decode_map(header, body, layouts_.time_of(record));
     case PERF_RECORD_COMM:
       return sink_.on_name({.pid = body.i32(),
                             .tid = body.i32(),
@@ -70,13 +70,14 @@ void RecordDecoder::tell_listener(const RecordHeader& header, ByteReader body) {
   listener_->on_switch(time, body.u32(), leaves ? own : other, leaves ? other : own);
 }
 
-void RecordDecoder::decode_map(const RecordHeader& header, ByteReader body) {
+void RecordDecoder::decode_map(const RecordHeader& header, ByteReader body, uint64_t time) {
   if ((header.misc & PERF_RECORD_MISC_MMAP_DATA) != 0 || is_elsewhere(header)) return;
   MapEvent map{.pid = body.part(8).i32(),
                .kernel = is_in_kernel(header),
                .start = RuntimeAddress(body.u64()),
                .length = body.u64(),
-               .offset = FileOffset(body.u64())};
+               .offset = FileOffset(body.u64()),
+               .time = time};
   if (header.type == PERF_RECORD_MMAP2) {
     ByteReader identity = body.part(24);
     if ((header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) != 0) {

@@ -35,7 +35,7 @@ class RecordDecoder {
   void decode_sample(Bytes record, Bytes deferred_chain);
 
  private:
-  void decode_map(const RecordHeader& header, ByteReader body);
+  void decode_map(const RecordHeader& header, ByteReader body, uint64_t time);
   void tell_listener(const RecordHeader& header, ByteReader body);
   void decode_kernel_symbol(ByteReader body);
   void split_callchain(Bytes callchain, bool in_kernel);

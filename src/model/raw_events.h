@@ -30,6 +30,7 @@ struct MapEvent {
   // For kernel code in no file, such as a BPF program: the one function that fills the mapping.
   std::string_view function;
   uint64_t device = 0;  // That of `inode`.
+  uint64_t time = 0;    // 0 if unknown.
 };
 
 // Code was unmapped. In the kernel, each mapping that starts in the range goes as a whole.

@@ -1,7 +1,10 @@
 #include "resolve/code_module.h"
 
+#include <algorithm>
+
 #include "binary/demangle.h"
 #include "binary/plt.h"
+#include "unwind/throwers.h"
 
 namespace stipple {
 
@@ -54,7 +57,9 @@ Site CodeModule::add_site(FileOffset offset, bool in_call, const MappedRange& ra
     // A signal handler and a coroutine return to the very start of a function that never called them.
     const bool planted = site.rule.kind == Rule::Kind::kSignal || site.rule.kind == Rule::Kind::kContextStart;
     const uint64_t shift = in_call && planted ? 1 : 0;
-    site.frame = frames_.new_frame(function_at(offset + shift, *address + shift), offset + shift);
+    const FunctionId function = function_at(offset + shift, *address + shift);
+    site.frame = frames_.new_frame(function, offset + shift);
+    site.rule.in_thrower = std::ranges::count(throwers_, function) != 0;
   } else {
     const bool anonymous = kind_ == ModuleKind::kAnonymous;
     const Counter cause = anonymous ? Counter::kUnnamedAnonymous : Counter::kUnnamedNoBinary;
@@ -87,9 +92,11 @@ FunctionId CodeModule::name_function(FileOffset offset, LinkAddress address, std
     const auto [entry, is_new] = functions_.try_emplace(first.value);
     if (!is_new) return entry->second.id;
     const Function row{.module = *id_, .name = name(), .start = offset - (address - first)};
-    return entry->second.id = row.name.empty()
-                                  ? frames_.unnamed_function(*id_, first.value, row.start, Counter::kUnnamedNoSymbol)
-                                  : frames_.profile().intern(row);
+    entry->second.id = row.name.empty()
+                           ? frames_.unnamed_function(*id_, first.value, row.start, Counter::kUnnamedNoSymbol)
+                           : frames_.profile().intern(row);
+    if (is_thrower(row.name)) throwers_.push_back(entry->second.id);
+    return entry->second.id;
   };
   const auto symbol = binary_->find_symbol(address);
   const auto symbol_name = [&] { return demangle(symbol->name); };
@@ -114,6 +121,11 @@ const FrameRules* CodeModule::frame_rules_at(FileOffset offset, bool in_call) {
 bool CodeModule::may_follow_call(FileOffset offset) const {
   const auto address = table_ ? binary_->file().to_link_address(offset) : std::nullopt;
   return !address || table_->may_follow_call(*address);
+}
+
+bool CodeModule::may_have_thrown(FileOffset offset) {
+  const auto address = table_ && watch_->is_intact() ? binary_->file().to_link_address(offset) : std::nullopt;
+  return !address || (table_->may_follow_call(*address) && may_call_thrower(*binary_, *address));
 }
 
 }  // namespace stipple

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <unordered_map>
+#include <vector>
 
 #include "binary/file_watch.h"
 #include "resolve/frame_table.h"
@@ -36,7 +37,9 @@ class CodeModule {
   Site add_site(FileOffset offset, bool in_call, const MappedRange& range);
   const FrameRules* frame_rules_at(FileOffset offset, bool in_call);
   bool may_follow_call(FileOffset offset) const;
+  bool may_have_thrown(FileOffset offset);
 
+  uint64_t version() const { return file_.version; }
   ModuleId id(const MappedRange& range);
   // Null before id() has been called, and if the file cannot be had.
   Binary* binary() const { return binary_.get(); }
@@ -62,6 +65,7 @@ class CodeModule {
   // Calls have a table of their own: they are few and met again and again, unlike interrupted instructions.
   std::array<SiteTable, 2> sites_;
   absl::flat_hash_map<uint64_t, KnownFunction> functions_;  // By their link address.
+  std::vector<FunctionId> throwers_;
   std::unordered_map<uint64_t, std::optional<FrameRules>> frame_rules_;
 };
 

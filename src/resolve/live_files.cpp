@@ -26,6 +26,7 @@ constexpr size_t kMostResidents = 16;
 constexpr int kMostAncestors = 16;
 // Longer than any sample waits to be resolved.
 constexpr uint64_t kGrace = 5 * kSecond;
+constexpr uint64_t kLongestLag = 60 * kSecond;
 constexpr uint64_t kYouth = 3600 * kSecond;
 constexpr off_t kLargestCopy = 1 << 20;
 
@@ -36,10 +37,21 @@ bool hides_its_device(const Descriptor& file) {
          (system.f_type == OVERLAYFS_SUPER_MAGIC || static_cast<uint32_t>(system.f_type) == BTRFS_SUPER_MAGIC);
 }
 
+uint64_t date_of(const struct stat& status) { return status.st_mtim.tv_sec * kSecond + status.st_mtim.tv_nsec; }
+
+uint64_t version_in(const struct stat& status) { return date_of(status) + status.st_size; }
+
+// `cp` writes over a file, and leaves it its inode.
+bool is_same_version(const Descriptor& candidate, const MappedFile& file) {
+  struct stat status {};
+  return file.version == 0 || (fstat(candidate.get(), &status) == 0 && version_in(status) == file.version);
+}
+
 // `own_view` is whether it was reached through the process that maps it.
 bool is_same_inode(const Descriptor& candidate, const MappedFile& file, bool own_view) {
   struct stat status {};
-  if (fstat(candidate.get(), &status) != 0 || status.st_ino != file.inode) return false;
+  if (fstat(candidate.get(), &status) != 0 || status.st_ino != file.inode || !is_same_version(candidate, file))
+    return false;
   if (!own_view && status.st_dev != file.device && !hides_its_device(candidate)) return false;
   // A rebuilt file often gets the number of the one it replaces, but never its generation.
   long generation = 0;
@@ -67,7 +79,7 @@ Descriptor open_if_same(const std::string& path, const MappedFile& file, bool ow
 bool is_worth_copying(const Descriptor& file) {
   struct stat status {};
   return fstat(file.get(), &status) == 0 && status.st_size <= kLargestCopy &&
-         status.st_mtim.tv_sec * kSecond + kYouth > now(CLOCK_REALTIME);
+         date_of(status) + kYouth > now(CLOCK_REALTIME);
 }
 
 std::unique_ptr<ElfFile> read_elf(const Descriptor& file) {
@@ -150,6 +162,19 @@ void LiveFiles::release_unused(uint64_t time) {
   });
 }
 
+uint64_t LiveFiles::version_of(const MapEvent& event) const {
+  if (!event.build_id.empty() || !event.path.starts_with('/')) return 0;
+  struct stat status {};
+  const auto is_at = [&](const std::string& root) {
+    return stat((root + std::string(event.path)).c_str(), &status) == 0 && status.st_ino == event.inode;
+  };
+  if (!is_at("") && !(has_proc_ && is_at(root_of(event.pid)))) return 0;
+  // If it was written after it was mapped, no file has the version that is wanted.
+  const uint64_t lag = now() - event.time;
+  const bool is_newer = event.time != 0 && lag < kLongestLag && now(CLOCK_REALTIME) - date_of(status) < lag;
+  return is_newer ? event.time : version_in(status);
+}
+
 bool LiveFiles::hold(const MappedFile& file, const MappedRange& range, const ParentFinder& parent_of) {
   const uint64_t time = now();
   if (const auto known = held_.find(file); known != held_.end()) {
@@ -166,7 +191,8 @@ std::unique_ptr<Binary> LiveFiles::open(const MappedFile& file, const MappedRang
   auto held = held_.extract(file);
   Found found = held ? std::move(held.mapped().found) : find(file, range, [](int32_t) { return kUnknownId; });
   if (found.binary) return std::move(found.binary);
-  if (found.descriptor) return to_binary(ElfFile::open(found.descriptor), file, "");
+  if (found.descriptor && is_same_version(found.descriptor, file))
+    return to_binary(ElfFile::open(found.descriptor), file, "");
   return has_proc_ ? to_binary(read_loaded_image(file, range), file, root_of(range.pid)) : nullptr;
 }
 

@@ -1,7 +1,8 @@
 // Finds the binaries that running processes map, in whichever mount namespace, and keeps them within reach from their
 // mapping to their first sample. By then the process, its container or the file's name may be gone.
 //
-// What always holds: a file is used only if it has the mapping's build id or, for want of one, its inode.
+// What always holds: a file is used only if it has the mapping's build id or, for want of one, its inode, size and
+// date.
 #pragma once
 
 #include <map>
@@ -20,6 +21,7 @@ class LiveFiles {
   explicit LiveFiles(bool has_proc) : has_proc_(has_proc) {}
 
   // As those of Host, for absolute paths.
+  uint64_t version_of(const MapEvent& event) const;
   bool hold(const MappedFile& file, const MappedRange& range, const ParentFinder& parent_of);
   std::unique_ptr<Binary> open(const MappedFile& file, const MappedRange& range);
 

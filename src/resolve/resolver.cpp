@@ -1,5 +1,6 @@
 #include "resolve/resolver.h"
 
+#include <list>
 #include <map>
 #include <tuple>
 
@@ -17,11 +18,11 @@ RuntimeAddress end_of(RuntimeAddress start, uint64_t length) {
   return start + std::min(length, UINT64_MAX - start.value);
 }
 
-MappedFile file_of(const MapEvent& event) {
-  return {std::string(event.path), to_hex(event.build_id), event.inode, event.inode_generation, event.device};
+MappedFile file_of(const MapEvent& event, uint64_t version = 0) {
+  return {std::string(event.path), to_hex(event.build_id), event.inode, event.inode_generation, event.device, version};
 }
 
-// What a MappedFile holds, in a form that is found without copying any text.
+// What a map event says of its file, in a form that is found without copying any text.
 template <class Text>
 using FileKey = std::tuple<uint64_t, uint64_t, uint64_t, Text, Text>;
 
@@ -144,9 +145,15 @@ class TaskResolver final : public Resolver {
     if (event.path == "[vdso]" && event.start.value <= UINT32_MAX) file.path = "[vdso32]";
     const FileKey<std::string_view> key(file.inode, file.inode_generation, file.device, as_text(file.build_id),
                                         file.path);
-    if (const auto known = modules_.find(key); known != modules_.end()) return known->second;
-    const ModuleKind kind = anonymous ? ModuleKind::kAnonymous : ModuleKind::kUser;
-    return modules_.try_emplace(FileKey<std::string>(key), file_of(file), kind, host_, frames_).first->second;
+    auto known = modules_.find(key);
+    if (known == modules_.end()) known = modules_.try_emplace(FileKey<std::string>(key)).first;
+    std::list<CodeModule>& versions = known->second;
+    const uint64_t version = host_.version_of(file);
+    if (versions.empty() || (version != 0 && version != versions.back().version())) {
+      versions.emplace_back(file_of(file, version), anonymous ? ModuleKind::kAnonymous : ModuleKind::kUser, host_,
+                            frames_);
+    }
+    return versions.back();
   }
 
   Host& host_;
@@ -158,7 +165,7 @@ class TaskResolver final : public Resolver {
   DetailNames details_{host_, frames_, kernel_};
   TaskTable tasks_;
   CgroupNames cgroups_{host_};
-  std::map<FileKey<std::string>, CodeModule, std::less<>> modules_;
+  std::map<FileKey<std::string>, std::list<CodeModule>, std::less<>> modules_;
   std::set<std::string> privileged_;
   uint64_t losses_ = 0;
   uint64_t exits_ = 0;

@@ -38,6 +38,8 @@ struct Rule {
   bool root_if_result_is_zero : 1 = false;
   // The function is sure to keep a frame record, so a chain of frame pointers does not skip its caller.
   bool chained : 1 = false;
+  // The function may have replaced its return address; see throwers.h.
+  bool in_thrower : 1 = false;
 
   bool operator==(const Rule&) const = default;
 };

@@ -10,6 +10,7 @@ namespace {
 
 // No copy by the kernel is larger: a perf record's size has 16 bits. That of a stopped thread may be.
 constexpr uint64_t kLargestWindow = 1 << 16;
+constexpr uint64_t kLargestSignalFrame = 32 << 10;  // With the registers of AMX, it is a third of this.
 constexpr Rule kFrameRecord{16, -8, -16, Rule::Kind::kFromFramePointer, true};
 
 class Walk {
@@ -57,6 +58,7 @@ class Walk {
         return cause_of_failure(rule);
       }
       registers_.pc &= architecture_.code_address_mask;
+      if (rule.in_thrower && !code_.may_have_thrown({registers_.pc})) return Counter::kCutOtherStack;
       in_call_ = rule.kind != Rule::Kind::kSignal;
       unproven = rule.inferred || stack_pointer_is_bound_;
       stack_pointer_is_bound_ = architecture_.has_link_register && rule.inferred && !rule.measured;
@@ -255,7 +257,8 @@ class Walk {
 
     // A signal may have arrived on another stack, and longjmp and swapcontext leave for one.
     const uint64_t next = caller.values[architecture_.stack_pointer];
-    on_other_stack_ = !rises(next) || next - stack_.start() > far_above();
+    const bool skips_stack = signal && next >= stack_.end() && next - stack_pointer() > kLargestSignalFrame;
+    on_other_stack_ = !rises(next) || next - stack_.start() > far_above() || skips_stack;
     // Rules that read no memory could otherwise go round for ever.
     if (++general_steps_ > far_above() / 8) return false;
     registers_ = caller;

@@ -85,6 +85,14 @@ TEST_F(Files, ThatAreOverwrittenInPlaceKeepTheirOwnNames) {
   EXPECT_TRUE(has_whole(profile, frames_of("blue")));
 }
 
+TEST_F(Files, ThatAreOverwrittenInPlaceWithoutABuildIdKeepTheirOwnNames) {
+  sandbox.output("for colour in red blue; do ./build $colour $colour -Wl,--build-id=none; done");
+  const LoadedProfile profile = record_as_user(R"(cp -r red run; export LD_LIBRARY_PATH=run
+      stipple record -q -- bash -c 'run/app 0.5; cp blue/* run; run/app 0.5')");
+  EXPECT_TRUE(has_whole(profile, frames_of("red")));
+  EXPECT_TRUE(has_whole(profile, frames_of("blue")));
+}
+
 constexpr std::string_view kAttachToDeleted = R"(cp -r red run; LD_LIBRARY_PATH=run run/app 60 started &
     trap "kill $!" EXIT; ./await started; rm run/*; cp blue/* run; stipple record -q -p $! -d 1.5)";
 

@@ -86,6 +86,20 @@ TEST_F(Hardship, AFrameBelowTheStacksMappingGetsItsCallers) {
   EXPECT_GT(percent(record("stipple record -e cpu-clock -- ./app"), has("outer;leaf")), 50);
 }
 
+TEST_F(Hardship, ABinaryWithoutABuildIdThatIsWrittenOverBeforeItIsReadStaysUnnamed) {
+  const auto build_with = [&](const char* name) {
+    build(fmt::format("NOINLINE void {0}(void) {{ BURN(0.1); }} int main(void) {{ {0}(); }}", name),
+          "gcc -O2 -Wl,--build-id=none");
+  };
+  build_with("first");
+  sandbox.output("mv app copy");
+  build_with("other");
+  const auto profile =
+      record("stipple record -e cpu-clock:u -F 200 -- sh -c 'kill -STOP $PPID; ./copy; cp app copy; kill -CONT $PPID'");
+  EXPECT_GT(profile.profile.quality[Counter::kUnnamedNoBinary], 0);
+  EXPECT_EQ(count(profile, has("other")), 0);
+}
+
 TEST_F(Hardship, ABinaryThatIsTruncatedOrWrittenOverGivesNoWrongName) {
   build(R"(NOINLINE void first(void) { BURN(0.4); }
     NOINLINE void second(void) { BURN(0.1); }

@@ -95,6 +95,37 @@ TEST_F(Stacks, ALibraryLoadedWhereAnotherWasHasItsOwnNames) {
   EXPECT_TRUE(always_under(profile, "main;use_second", "second"));
 }
 
+TEST_F(Stacks, AnExceptionOnItsWayMakesUpNoCaller) {
+  if (sandbox.output("uname -m") != "x86_64\n") GTEST_SKIP() << "calls are checked on x86-64 alone";
+  build(R"(struct Guard { NOINLINE ~Guard() { KEEP_FRAME(); } };
+    extern "C" NOINLINE void thrower(int i) { if (i >= 0) throw 1; }
+    extern "C" NOINLINE void middle(int i) { Guard guard; thrower(i); }
+    extern "C" NOINLINE void catcher(int i) { try { middle(i); } catch (int) {} }
+    int main() { for (int i = 0; i < 300000; i++) catcher(i); })",
+        "g++ -x c++ -O2 -fno-reorder-blocks-and-partition");
+  const auto profile = record("stipple record -e cpu-clock -F 5000 -- ./app");
+  const uint64_t raising = count(profile, has("_Unwind_RaiseException"));
+  EXPECT_GT(count(profile, has("main;catcher;middle;thrower;__cxa_throw;_Unwind_RaiseException")), raising * 3 / 4);
+  EXPECT_EQ(count(profile, has("middle;_Unwind_RaiseException")), 0);
+  EXPECT_EQ(count(profile, has("catcher;_Unwind_Resume")), 0);
+}
+
+TEST_F(Stacks, ASignalStackNearTheThreadsIsAnotherStack) {
+  build(R"(#include <signal.h>
+    NOINLINE void handler(int number) { (void)number; BURN(0.3); }
+    NOINLINE void interrupted(char* below) {
+      stack_t stack = {below, 0, 1 << 16};
+      struct sigaction action = {.sa_handler = handler, .sa_flags = SA_ONSTACK};
+      for (int i = 0; i < 1 << 16; i++) below[i] = 0;
+      sigaltstack(&stack, 0); sigaction(SIGUSR1, &action, 0); raise(SIGUSR1); KEEP_FRAME();
+    }
+    NOINLINE void grow(void) { volatile char room[1 << 19]; for (int i = sizeof room; i-- > 0;) room[i] = 0; }
+    int main(void) { grow(); interrupted((char*)__builtin_frame_address(0) - (1 << 18)); })");
+  const auto profile = record("stipple record -e cpu-clock -- ./app");
+  EXPECT_GT(count(profile, has("handler")), 100);
+  EXPECT_GE(profile.profile.quality[Counter::kCutOtherStack], count(profile, has("handler")));
+}
+
 TEST_F(Stacks, ExecStartsANewAddressSpace) {
   build(R"(
     #include <unistd.h>
