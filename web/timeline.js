@@ -52,25 +52,27 @@ function makeTracks({ profile }, event) {
     seen[event.threads[row]] = 1;
   }
   const whole = weights.reduce((sum, weight) => sum + weight) || 1;
-  const busiest = [...weights.keys()].filter((thread) => seen[thread]).sort((a, b) => weights[b] - weights[a]);
-  // A thread that changed its name has several rows, and goes by the name of the busiest.
+  // A thread that changed its name has several rows, and goes by the name of the busiest. Its track also has the rows
+  // that only other events use, as a selection outlasts a change of event.
   /** @type {Map<string, number[]>} */
   const rowsOf = new Map();
-  for (const thread of busiest) {
+  for (const thread of [...weights.keys()].sort((a, b) => weights[b] - weights[a] || seen[b] - seen[a])) {
     const { pid, tid } = profile.threads[thread];
     const key = tid > 0 ? `${pid}.${tid}` : String(thread);
     rowsOf.set(key, [...(rowsOf.get(key) ?? []), thread]);
   }
-  const groups = [...rowsOf.values()];
-  if (groups.length > MOST_TRACKS) groups.push(groups.splice(MOST_TRACKS).flat());
+  const weightOf = (/** @type {number[]} */ threads) => threads.reduce((sum, thread) => sum + weights[thread], 0);
+  const groups = [...rowsOf.values()].filter(([busiest]) => seen[busiest]).sort((a, b) => weightOf(b) - weightOf(a));
+  const others = groups.length - MOST_TRACKS;
+  if (others > 0) groups.push(groups.splice(MOST_TRACKS).flat());
   return groups.map((threads, place) => {
     const { name, process, pid, tid } = profile.threads[threads[0]];
-    const weight = threads.reduce((sum, thread) => sum + weights[thread], 0);
+    const weight = weightOf(threads);
     const alone = place < MOST_TRACKS;
     const button = make(
       "button",
       "",
-      make("span", "", alone ? name || "thread" : countOf(rowsOf.size - MOST_TRACKS, "other thread")),
+      make("span", "", alone ? name || "thread" : countOf(others, "other thread")),
       make("span", "faint", alone && tid >= 0 ? ` ${tid} ` : " "),
       make("span", "faint", percent(weight / whole)),
     );
