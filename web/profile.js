@@ -47,14 +47,14 @@ function readAccesses(reader) {
 function readEvent(reader) {
   const name = reader.text();
   const unit = reader.text();
-  const waits = reader.number() === 1;
-  const rows = reader.number();
+  const firstWait = reader.number();
+  const rows = firstWait + reader.number();
   const times = new Float64Array(rows);
-  for (let row = 0, time = 0; row < rows; row++) times[row] = time += reader.signed();
+  for (let row = 0, time = 0; row < rows; row++) times[row] = time = (row === firstWait ? 0 : time) + reader.signed();
   return {
     name,
     unit,
-    firstWait: waits ? 0 : rows,
+    firstWait,
     times,
     threads: reader.fill(new Uint32Array(rows)),
     stacks: reader.fill(new Uint32Array(rows)),

@@ -26,7 +26,7 @@ function joined(first, second, Column) {
  */
 export function addWallTime(events) {
   const timed = events.filter(({ unit }) => unit === "nanoseconds");
-  const [cpu, waiting] = [timed.find((event) => !hasWaits(event)), timed.find(hasWaits)];
+  const [cpu, waiting] = [timed.find((event) => !hasWaits(event)), timed.find(({ name }) => name === "waiting")];
   if (!cpu || !waiting) return [];
   events.push({
     ...cpu,

@@ -4,6 +4,7 @@
 
 #include "analysis/function_groups.h"
 #include "analysis/verdict.h"
+#include "analysis/wall_time.h"
 #include "base/text.h"
 #include "formats/export_names.h"
 
@@ -96,9 +97,12 @@ uint32_t PageData::number_of(ThreadId id) {
 
 void PageData::add(const Sample& sample) {
   if (index_of(sample.event) >= events_.size()) events_.resize(index_of(sample.event) + 1);
-  EventColumns& event = events_[index_of(sample.event)];
+  const std::string_view name = profile_[sample.event].name;
+  const bool is_wait = name == Event::kWaiting || (name == WallTime::kEvent && sample.cpu == kUnknownCpu);
+  Columns& event = is_wait ? events_[index_of(sample.event)].waits : events_[index_of(sample.event)].samples;
   const uint64_t time = microseconds(sample.time);
-  accesses_.add(sample, event.rows++, profile_[sample.thread]);
+  if (!is_wait) accesses_.add(sample, event.rows, profile_[sample.thread]);
+  ++event.rows;
   event.times.zigzag(static_cast<int64_t>(time - std::exchange(event.last_time, time)));
   event.threads.varint(number_of(sample.thread));
   event.stacks.varint(number_of(sample.stack));
@@ -119,18 +123,19 @@ void PageData::write_functions(const Context& context, ByteWriter& out) const {
 }
 
 void PageData::write_events(ByteWriter& out) const {
-  out.varint(std::ranges::count_if(events_, [](const EventColumns& event) { return event.rows != 0; }));
+  out.varint(std::ranges::count_if(events_, [](const EventColumns& event) { return !event.empty(); }));
   for (uint32_t i = 0; i < events_.size(); ++i) {
     const EventColumns& columns = events_[i];
-    if (columns.rows == 0) continue;
+    if (columns.empty()) continue;
     const Event& event = profile_[EventId{i}];
     out.string(printable(event.name));
     out.string(options_.weighting == ExportOptions::Weighting::kSamples ? "" : printable(event.unit));
-    out.varint(event.name == Event::kWaiting ? 1 : 0);
-    out.varint(columns.rows);
-    for (const ByteWriter* column :
-         {&columns.times, &columns.threads, &columns.stacks, &columns.counts, &columns.weights}) {
-      out.bytes(column->view());
+    out.varint(columns.samples.rows);
+    out.varint(columns.waits.rows);
+    for (const auto column :
+         {&Columns::times, &Columns::threads, &Columns::stacks, &Columns::counts, &Columns::weights}) {
+      out.bytes((columns.samples.*column).view());
+      out.bytes((columns.waits.*column).view());
     }
     accesses_.write(EventId{i}, out);
   }

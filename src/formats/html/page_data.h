@@ -46,10 +46,16 @@ class PageData final : public SampleSink {
   };
 
   // Columns compress better than rows.
-  struct EventColumns {
+  struct Columns {
     uint64_t rows = 0;
     uint64_t last_time = 0;
     ByteWriter times, threads, stacks, counts, weights;
+  };
+  // A sample is a moment, and a wait is a stretch of time. Wall time has both.
+  struct EventColumns {
+    Columns samples, waits;
+
+    bool empty() const { return samples.rows + waits.rows == 0; }
   };
 
   uint32_t number_of(ModuleId id);
