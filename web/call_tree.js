@@ -6,6 +6,8 @@
 export class CallNode {
   now = 0;
   before = 0;
+  nowSquares = 0;
+  beforeSquares = 0;
   samples = 0;
   /** The part of `now` that is waiting, in wall time. */
   waits = 0;
@@ -47,7 +49,8 @@ export class CallTree {
   childrenOf(node) {
     if (node.children) return node.children;
     const { model, sampled, mixed } = this.selection;
-    const { weights, counts, waits } = this.bottomUp ? this.selection.self : this.selection.total;
+    const columns = this.bottomUp ? this.selection.self : this.selection.total;
+    const { counts, waits } = columns;
     /** @type {CallNode[]} */
     const children = [];
     /** @param {number} stack @param {number} weighed */
@@ -58,8 +61,7 @@ export class CallTree {
       if (!child) children.push((child = this.#slots[func] = new CallNode(func, node)));
       child.members.push(stack, weighed);
       const isNew = weighed < model.firstOld;
-      if (isNew) child.now += weights[weighed];
-      else child.before += weights[weighed];
+      this.selection.credit(child, weighed, columns);
       if (mixed) child.waits += waits[weighed];
       if (isNew === (this.side === "now")) child.samples += counts[weighed];
     };

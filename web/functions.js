@@ -8,7 +8,7 @@ import { makeChoosable, makeTable, meterColumn, PAGE, textColumn } from "stipple
 
 /**
  * @typedef {import("stipple/selection.js").Selection} Selection
- * @typedef {import("stipple/selection.js").Pair} Pair
+ * @typedef {import("stipple/selection.js").Sum} Sum
  * @typedef {import("stipple/selection.js").FunctionRow} FunctionRow
  */
 
@@ -22,7 +22,7 @@ let madeFrom = [];
 let rows = [];
 let chosenRow = -1;
 
-/** @template Row @param {Selection} selection @param {string} title @param {(row: Row) => Pair} pairOf */
+/** @template Row @param {Selection} selection @param {string} title @param {(row: Row) => Sum} pairOf */
 function weightColumns(selection, title, pairOf) {
   const share = meterColumn(title, (/** @type {Row} */ row) => shareOf(selection, pairOf(row)));
   /** @param {Row} row */

@@ -1,11 +1,11 @@
 // Turns the weights of a selection into shares, amounts and changes, the same way in every view.
 import { amount, percent, signed } from "stipple/format.js";
 import { state } from "stipple/state.js";
-import { hasWaits } from "stipple/waiting.js";
 
 /**
  * @typedef {import("stipple/selection.js").Selection} Selection
  * @typedef {import("stipple/selection.js").Pair} Pair
+ * @typedef {import("stipple/selection.js").Sum} Sum
  */
 
 /** @param {Selection} selection @param {Pair} pair @param {keyof Pair} side */
@@ -30,14 +30,20 @@ export function changeOf(selection, pair) {
   return now - before;
 }
 
-/** Whether sampling alone explains the change, by three standard errors. Waits are not sampled but measured.
- * @param {Selection} selection @param {Pair} pair */
-export function withinNoise(selection, pair) {
-  if (hasWaits(selection.event)) return false;
-  const { whole, samples } = selection;
-  const { now, before } = compared(selection, pair);
-  const one = compared(selection, { now: whole.now / samples.now, before: whole.before / samples.before });
-  return (now - before) ** 2 < 9 * (now * one.now + before * one.before);
+/** Whether chance alone explains the change, by three standard errors. A sum's variance is the sum of its weights'
+ * squares, so one long wait is as uncertain as it is long. A share also varies with all that is outside it.
+ * @param {Selection} selection @param {Sum} sum */
+export function withinNoise(selection, sum) {
+  const { whole } = selection;
+  const { now, before } = compared(selection, sum);
+  if (state.compare === "amounts") return (now - before) ** 2 < 9 * (sum.nowSquares + sum.beforeSquares);
+  const share = (now + before) / 2;
+  /** @param {keyof Pair} side */
+  const variance = (side) => {
+    const [inside, all] = [sum[`${side}Squares`], whole[`${side}Squares`]];
+    return ((1 - share) ** 2 * inside + share ** 2 * (all - inside)) / whole[side] ** 2;
+  };
+  return (now - before) ** 2 < 9 * (variance("now") + variance("before"));
 }
 
 /** A change of share is in percentage points. @param {Selection} selection @param {Pair} pair */
@@ -47,7 +53,7 @@ export function describeChange(selection, pair) {
   );
 }
 
-/** Says all that there is to say of a weight. @param {Selection} selection @param {Pair} pair */
+/** Says all that there is to say of a weight. @param {Selection} selection @param {Sum} pair */
 export function describeBoth(selection, pair) {
   if (!selection.model.old) return describe(selection, pair);
   const noise = withinNoise(selection, pair) ? " (within noise)" : "";

@@ -274,14 +274,24 @@ open(and never closed again 1
   )");
 }
 
-TEST_F(Page, SwitchesBetweenCpuWaitingAndWallTime) {
+constexpr uint64_t kOneSecond = 1'000'000'000;
+
+// It works for a second, and then waits in each of `waits` for so many milliseconds.
+LoadedProfile sleeper(const std::vector<std::pair<const char*, uint64_t>>& waits) {
   LoadedProfile made;
   made.add_samples("main;work", 1000);
   const EventId waiting = made.profile.append(Event{std::string(Event::kWaiting), std::string(Event::kNanoseconds)});
-  // It works for a second, and then sleeps for three.
-  made.add({.time = 5'000'000'000, .period = 3'000'000'000, .stack = made.stack("main;sleep"), .event = waiting});
-  made.profile.origin = {1'000'000'000, 5'000'000'000};
-  made.write("html", box.path("page.html"));
+  uint64_t time = 2 * kOneSecond;
+  for (const auto& [stack, milliseconds] : waits) {
+    const uint64_t period = milliseconds * 1'000'000;
+    made.add({.time = time += period, .period = period, .stack = made.stack(stack), .event = waiting});
+  }
+  made.profile.origin = {kOneSecond, time};
+  return made;
+}
+
+TEST_F(Page, SwitchesBetweenCpuWaitingAndWallTime) {
+  sleeper({{"main;sleep", 3000}}).write("html", box.path("page.html"));
   expect(R"(
     open page.html
     print #status, #event, #times [aria-pressed=true]
@@ -300,6 +310,65 @@ TEST_F(Page, SwitchesBetweenCpuWaitingAndWallTime) {
     > 75.0% | 1.5 s | 75.0% | 1.5 s | sleep | app
     > 25.0% | 500 ms | 25.0% | 500 ms | work | app
     > 100.0% | 2 s | main | app
+  )");
+}
+
+TEST_F(Page, SelectsAThreadUnderAllItsNames) {
+  LoadedProfile made = sleeper({{"main;sleep", 3000}});
+  const ThreadId renamed = made.profile.intern(Thread{100, 100, "job", "app"});
+  for (size_t i = 0; i < 1000; ++i) made.samples[i].thread = renamed;
+  made.samples[0].thread = made.profile.intern(Thread{100, 101, "other", "app"});
+  made.write("html", box.path("page.html"));
+  expect(R"(
+    open page.html
+    click .track button:has-text("job")
+    press w w
+    print #status, .track [aria-pressed=true]
+    > app | 100 | 100.0%
+    > 100.0% (4 s), 75.0% of it waiting · all
+  )");
+}
+
+TEST_F(Page, CutsWaitsThatAFlagHasJoinedWithSamples) {
+  sleeper({{"main;sleep", 3000}}).write("stipple", box.path("in"));
+  box.output(
+      "stipple view --wall -o flag.html in; stipple export --wall --to stipple in | stipple view -o joined.html -");
+  for (const std::string page : {"flag", "joined"}) {
+    expect("open " + page + R"(.html#view=functions&from=0.5&until=2.5
+      print #function-list tbody tr
+      > 75.0% | 1.5 s | 75.0% | 1.5 s | sleep | app
+      > 25.0% | 500 ms | 25.0% | 500 ms | work | app
+      > 100.0% | 2 s | main | app
+    )");
+  }
+}
+
+TEST_F(Page, TakesOnlyAChangeOverManyWaitsForReal) {
+  for (const auto& [name, factor] : {std::pair{"old", 1}, {"new", 3}}) {
+    std::vector<std::pair<const char*, uint64_t>> waits(100, {"main;often", 10 * factor});
+    waits.emplace_back("main;once", 200 * factor);
+    sleeper(waits).write("stipple", box.path(name));
+  }
+  sleeper({{"main;once", 1000}}).write("stipple", box.path("short"));
+  sleeper({{"main;once", 3000}}).write("stipple", box.path("long"));
+  box.output("stipple view -o page.html old new; stipple view -o one.html short long");
+  expect(R"(
+    open page.html#event=2&compare=amounts
+    colour 2 30
+    > red
+    hover 2 95
+    print #tooltip
+    > once | app | 9.1% (200 ms) → 13.0% (600 ms), +400 ms (within noise), 1 sample
+    open page.html#event=1&compare=amounts
+    colour 2 30
+    > red
+    colour 2 95
+    > grey
+    open one.html#event=2
+    colour 2 30
+    > grey
+    colour 2 90
+    > grey
   )");
 }
 
