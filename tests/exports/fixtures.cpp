@@ -69,6 +69,21 @@ LoadedProfile inlined_profile() {
   return made;
 }
 
+LoadedProfile two_file_profile() {
+  LoadedProfile made;
+  made.add_samples("main", 7);
+  Profile& profile = made.profile;
+  const ModuleId module = profile.intern(Module{.path = "/bin/app"});
+  const auto frame_in = [&](const char* file, uint64_t offset, uint32_t line) {
+    const FunctionId function = profile.intern(Function{.module = module, .name = "parse", .source = file});
+    return profile.intern(Frame{function, FileOffset(offset), line});
+  };
+  const FrameId included = frame_in("body.inc", 0x2040, 21);
+  const StackId outer = profile.intern(Stack{made.stack("main"), frame_in("parse.c", 0x2010, 4)});
+  for (size_t i = 0; i < 7; ++i) made.samples[i].stack = i < 3 ? outer : profile.intern(Stack{outer, included});
+  return made;
+}
+
 LoadedProfile profile_of_names(const std::vector<std::string>& names) {
   LoadedProfile made;
   Profile& profile = made.profile;

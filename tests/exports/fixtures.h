@@ -18,6 +18,8 @@ LoadedProfile two_event_profile();
 LoadedProfile bare_profile();
 // Four samples in main;outer;helper, where helper is inlined, with source files and lines.
 LoadedProfile inlined_profile();
+// Three samples in main;parse on line 4 of parse.c, and four in main;parse;parse on line 21 of body.inc.
+LoadedProfile two_file_profile();
 // One sample in a function for each of `names`, in a thread, event and run that are all called names[0].
 LoadedProfile profile_of_names(const std::vector<std::string>& names);
 LoadedProfile hostile_profile();

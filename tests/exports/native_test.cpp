@@ -49,6 +49,16 @@ TEST_F(CallgrindExport, AnnotatesSourceLines) {
   EXPECT_THAT(output("callgrind_annotate out | tr -s ' '"), HasSubstr("4 (100.0%) line 12\n"));
 }
 
+TEST_F(CallgrindExport, AFunctionWithLinesInTwoFilesIsOne) {
+  LoadedProfile made = two_file_profile();
+  // Only the other file's lines are on this stack.
+  made.samples[6].stack = made.profile.intern(Stack{made.stack("main"), made.profile[made.samples[6].stack].frame});
+  write(made, "callgrind");
+  EXPECT_THAT(annotate("--inclusive=yes"), HasSubstr("7 parse.c:parse\n"));
+  EXPECT_THAT(output("seq -f 'line %g' 40 | tee body.inc >parse.c; callgrind_annotate out body.inc | tr -s ' '"),
+              HasSubstr("4 (57.14%) line 21\n"));
+}
+
 TEST_F(CallgrindExport, TakesAnySource) {
   write(bare_profile(), "callgrind");
   EXPECT_EQ(annotate(), "1 ???:[all]\n2 ???:a\n7 ???:b\n");

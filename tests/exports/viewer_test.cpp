@@ -105,6 +105,12 @@ TEST_F(SpeedscopeExport, HasAViewOfAllThreadsAndOneOfEach) {
 )");
 }
 
+TEST_F(SpeedscopeExport, AFunctionWithLinesInTwoFilesIsOne) {
+  write(two_file_profile(), "speedscope");
+  EXPECT_THAT(sandbox.read("out"), HasSubstr(R"("samples":[[0,1],[0,1,1]],"weights":[3,4])"));
+  EXPECT_THAT(sandbox.read("out"), HasSubstr(R"({"name":"parse","file":"parse.c"}]})"));
+}
+
 TEST_F(SpeedscopeExport, OpensInSpeedscope) {
   SKIP_WITHOUT_BROWSER();
   inlined_profile().write("speedscope", sandbox.path("timed"), {Weighting::kPeriod, false});
@@ -172,6 +178,11 @@ TEST_F(FirefoxExport, NamesStayText) {
   write(hostile_profile(), "firefox");
   EXPECT_THAT(query("profiler-cli thread functions --json"),
               HasSubstr(R"("name": "]]></script><script>alert(1)</script>&\"\\\n\u001b)"));
+}
+
+TEST_F(FirefoxExport, AFunctionWithLinesInTwoFilesIsOne) {
+  EXPECT_THAT(write(two_file_profile(), "firefox"), Contains(HasSubstr("drops its lines in others")));
+  EXPECT_THAT(sandbox.read("out"), HasSubstr(R"("func":[0,1,1],"line":[null,4,null])"));
 }
 
 TEST_F(FirefoxExport, KeepsTimesLinesAndInlining) {

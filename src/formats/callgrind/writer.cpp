@@ -10,6 +10,7 @@
 #include <numeric>
 
 #include "formats/export_names.h"
+#include "formats/function_homes.h"
 #include "formats/summing_exporter.h"
 
 namespace stipple {
@@ -40,6 +41,7 @@ class CallgrindExporter final : public SummingExporter {
     });
     std::ranges::sort(events_);
     totals_.resize(std::max<size_t>(events_.size(), 1));
+    homes_ = find_function_homes(profile_);
     function_numbers_.assign(profile_.functions().size(), kNone);
     weights_.for_each([&](auto... row) { add_stack(row...); });
     write_header();
@@ -55,10 +57,21 @@ class CallgrindExporter final : public SummingExporter {
  private:
   static constexpr uint32_t kNone = UINT32_MAX;
 
+  // In the function's own file, unless it names another.
+  using Line = std::pair<std::string_view, uint32_t>;
+
+  const Function& home_of(FunctionId id) const { return profile_[homes_[index_of(id)]]; }
+
+  Line line_of(const Frame& frame) const {
+    const std::string& file = profile_[frame.function].source;
+    if (file == home_of(frame.function).source) return {"", frame.line};
+    return file.empty() || frame.line == 0 ? Line() : Line(file, frame.line);
+  }
+
   uint32_t number_of(FunctionId id) {
     uint32_t& number = function_numbers_[index_of(id)];
     if (number != kNone) return number;
-    const Function& function = profile_[id];
+    const Function& function = home_of(id);
     const Module& module = profile_[function.module];
     // callgrind_annotate tells functions apart by file and name, so an unknown file still has to name the module.
     std::string file = function.source;
@@ -73,7 +86,7 @@ class CallgrindExporter final : public SummingExporter {
     const uint64_t cost = weight.*summary_.measure(event, options_);
     const std::string name = thread_label(profile_[thread]);
     uint32_t caller = functions_({"", "", name.empty() ? "[all]" : fmt::format("[thread {}]", name)});
-    uint32_t line = 0;
+    Line line;
     const auto charge = [&](uint32_t callee, uint64_t amount) {
       const uint32_t site = sites_({caller, line, callee});
       site_samples_.resize(sites_.size());
@@ -88,7 +101,7 @@ class CallgrindExporter final : public SummingExporter {
       last_stack_.resize(functions_.size());
       charge(callee, std::exchange(last_stack_[callee], stacks_seen_) == stacks_seen_ ? 0 : cost);
       caller = callee;
-      line = profile_[frame].line;
+      line = line_of(profile_[frame]);
     }
     charge(kNone, cost);
     totals_[column] += cost;
@@ -125,19 +138,23 @@ class CallgrindExporter final : public SummingExporter {
     Abbreviations files;
     Abbreviations names;
     uint32_t current = kNone;
+    std::string_view other_file;
     for (const uint32_t site : order) {
       const auto [caller, line, callee] = sites_.keys()[site];
       if (std::exchange(current, caller) != caller) {
         const auto& [module, file, name] = functions_.keys()[caller];
         output_.print("\nob={}\nfl={}\nfn={}\n", modules(module), files(file), names(name));
+        other_file = "";
       }
+      // A function's sites in its own file come first, so there is no going back to it.
+      if (std::exchange(other_file, line.first) != line.first) output_.print("fi={}\n", files(std::string(line.first)));
       if (callee != kNone) {
         const auto& [module, file, name] = functions_.keys()[callee];
         // Behind "calls=0" readers would take the cost for the caller's own.
         output_.print("cob={}\ncfi={}\ncfn={}\ncalls={} 0\n", modules(module), files(file), names(name),
                       std::max<uint64_t>(site_samples_[site], 1));
       }
-      output_.print("{} {}\n", line,
+      output_.print("{} {}\n", line.second,
                     fmt::join(std::span(site_costs_).subspan(site * totals_.size(), totals_.size()), " "));
     }
   }
@@ -146,10 +163,11 @@ class CallgrindExporter final : public SummingExporter {
   std::vector<uint64_t> totals_;                                            // By column.
   Numbering<std::tuple<std::string, std::string, std::string>> functions_;  // Module, file and name.
   std::vector<uint32_t> function_numbers_;                                  // By FunctionId.
+  std::vector<FunctionId> homes_;
   std::vector<uint64_t> last_stack_;  // For each function, the last stack that it was in.
   uint64_t stacks_seen_ = 0;
   // Function, line and callee, which is kNone for the line's own cost.
-  Numbering<std::tuple<uint32_t, uint32_t, uint32_t>> sites_;
+  Numbering<std::tuple<uint32_t, Line, uint32_t>> sites_;
   std::vector<uint64_t> site_samples_;
   std::vector<uint64_t> site_costs_;  // By site, then by column.
   std::vector<FrameId> frames_;

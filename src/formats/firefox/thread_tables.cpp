@@ -30,7 +30,10 @@ ThreadTables::Place ThreadTables::add_frame(Place callers, FrameId id) {
   const bool inlined = profile_[frame.function].inlined;
   if (inlined && !options_.inlined_frames) return callers;
   const uint32_t depth = inlined ? callers.inline_depth + 1 : 0;
-  return {stacks_({callers.row, frames_({add_function(frame.function), frame.line, depth})}), depth};
+  const FunctionId home = homes_[index_of(frame.function)];
+  const uint32_t line = profile_[frame.function].source == profile_[home].source ? frame.line : 0;
+  if (line != frame.line) dropped_a_line_ = true;
+  return {stacks_({callers.row, frames_({add_function(home), line, depth})}), depth};
 }
 
 uint32_t ThreadTables::add_function(FunctionId id) {

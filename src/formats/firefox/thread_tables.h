@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <string_view>
 #include <tuple>
 
@@ -21,14 +22,17 @@ constexpr std::array<Category, 4> kCategories{
 // The stacks, frames, functions and strings of one track. The format gives each track its own, column by column.
 class ThreadTables {
  public:
-  // `libraries` is shared by all tracks.
-  ThreadTables(const Profile& profile, const ExportOptions& options, Numbering<ModuleId>& libraries)
-      : profile_(profile), options_(options), libraries_(libraries) {}
+  // `homes`, from find_function_homes, and `libraries` are shared by all tracks.
+  ThreadTables(const Profile& profile, const ExportOptions& options, std::span<const FunctionId> homes,
+               Numbering<ModuleId>& libraries)
+      : profile_(profile), options_(options), homes_(homes), libraries_(libraries) {}
 
   // The row of `stack` in the stack table.
   uint32_t add(StackId stack);
   // Writes the tables as members of a JSON object.
   void write(Output& output);
+  // Whether a frame lost its line, as that is in another file than its function.
+  bool dropped_a_line() const { return dropped_a_line_; }
 
  private:
   static constexpr int64_t kNone = -1;
@@ -50,6 +54,7 @@ class ThreadTables {
 
   const Profile& profile_;
   const ExportOptions& options_;
+  std::span<const FunctionId> homes_;
   Numbering<ModuleId>& libraries_;
   Numbering<std::string_view> strings_;
   Numbering<ModuleId> resources_;
@@ -59,6 +64,7 @@ class ThreadTables {
   absl::flat_hash_map<FunctionId, uint32_t> function_rows_;
   absl::flat_hash_map<StackId, Place> places_{{StackId::kEmpty, Place{kNone, 0}}};
   std::vector<StackId> pending_;
+  bool dropped_a_line_ = false;
 };
 
 }  // namespace stipple::firefox

@@ -11,6 +11,7 @@
 #include "formats/export_names.h"
 #include "formats/firefox/columns.h"
 #include "formats/firefox/thread_tables.h"
+#include "formats/function_homes.h"
 #include "formats/tracks.h"
 
 namespace stipple {
@@ -34,6 +35,7 @@ class FirefoxExporter final : public Exporter {
 
   std::vector<std::string> finish() override {
     notes_ = details_.notes(profile_);
+    homes_ = find_function_homes(profile_);
     std::vector<Track> tracks = tracks_.take();
     if (profile_.origin.start_time != 0) start_ = std::min(start_, profile_.origin.start_time);
     if (!tracks.empty() && !details_.saw(DroppedDetails::kTimes)) line_up(tracks);
@@ -49,6 +51,7 @@ class FirefoxExporter final : public Exporter {
     if (tracks.empty()) write_track({}, {.name = "no samples"}, {});
     output_.write("],\n");
     write_libraries();
+    if (dropped_a_line_) notes_.emplace_back("This format gives a function one file, and drops its lines in others.");
     return std::move(notes_);
   }
 
@@ -105,9 +108,10 @@ class FirefoxExporter final : public Exporter {
                   R"("category":[],"length":0}},)",
                   json_string(name), json_string(is_main || thread.process_name.empty() ? name : thread.process_name),
                   is_main, std::max(thread.pid, 0), tid, earlier == 0 ? "" : fmt::format(".{}", earlier));
-    firefox::ThreadTables tables(profile_, options_, libraries_);
+    firefox::ThreadTables tables(profile_, options_, homes_, libraries_);
     write_samples(track, event, tables);
     tables.write(output_);
+    if (tables.dropped_a_line()) dropped_a_line_ = true;
     output_.write("}");
   }
 
@@ -160,7 +164,9 @@ class FirefoxExporter final : public Exporter {
   Tracks tracks_;
   uint64_t start_ = UINT64_MAX;
   bool several_events_ = false;
+  bool dropped_a_line_ = false;
   std::optional<EventId> mislabelled_;
+  std::vector<FunctionId> homes_;
   Numbering<ModuleId> libraries_;
   absl::flat_hash_map<int32_t, uint32_t> tracks_of_thread_;
   std::vector<std::string> notes_;

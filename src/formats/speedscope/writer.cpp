@@ -8,6 +8,7 @@
 #include "formats/dropped_details.h"
 #include "formats/event_summary.h"
 #include "formats/export_names.h"
+#include "formats/function_homes.h"
 #include "formats/tracks.h"
 
 namespace stipple {
@@ -28,6 +29,7 @@ class SpeedscopeExporter final : public Exporter {
     output_.print(R"({{"$schema":"https://www.speedscope.app/file-format-schema.json","exporter":"stipple",)"
                   R"("name":{},"activeProfileIndex":0,"profiles":[)",
                   json_string(profile_title(profile_)));
+    homes_ = find_function_homes(profile_);
     frame_numbers_.assign(profile_.functions().size(), kNotNumbered);
     const std::vector<Track> tracks = tracks_.take();
     for (auto first = tracks.begin(); first != tracks.end();) {
@@ -104,7 +106,7 @@ class SpeedscopeExporter final : public Exporter {
     for (const FrameId frame : stack_frames_) {
       uint32_t& number = frame_numbers_[index_of(profile_[frame].function)];
       if (number == kNotNumbered) {
-        const Function& function = profile_.function_of(frame);
+        const Function& function = profile_[homes_[index_of(profile_[frame].function)]];
         number = frames_({function.name, profile_[function.module].path, function.source});
       }
       numbers.push_back(number);
@@ -118,7 +120,8 @@ class SpeedscopeExporter final : public Exporter {
   EventSummary summary_;
   DroppedDetails details_{DroppedDetails::kTimes | DroppedDetails::kCpus | DroppedDetails::kPayloads};
   Tracks tracks_;
-  // By name, module and source file, so that a function's inlined copies add up with it.
+  std::vector<FunctionId> homes_;
+  // Name, module and source file.
   Numbering<std::tuple<std::string_view, std::string_view, std::string_view>> frames_;
   std::vector<uint32_t> frame_numbers_;  // By function.
   std::vector<FrameId> stack_frames_;
