@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 #include <zlib.h>
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
 
 #include "binary/dwarf_file.h"
@@ -59,6 +61,16 @@ std::unique_ptr<ElfFile> find_debug_file(const ElfFile& binary, const std::strin
     }
   }
   return nullptr;
+}
+
+std::string expected_debug_file(const ElfFile& binary, std::string_view path) {
+  constexpr std::array kSystemFolders{"/usr/",   "/bin/",  "/sbin/", "/lib/", "/lib32/",
+                                      "/lib64/", "/boot/", "/snap/", "/nix/"};
+  const auto holds = [path](const char* folder) { return path.starts_with(folder); };
+  if (!holds("/") || (std::ranges::any_of(kSystemFolders, holds) && !holds("/usr/local/"))) return "";
+  GElf_Word checksum = 0;
+  const char* link = dwelf_elf_gnu_debuglink(binary.handle(), &checksum);
+  return link != nullptr ? link : "";
 }
 
 }  // namespace stipple

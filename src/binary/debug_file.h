@@ -27,4 +27,8 @@ std::vector<std::string> companion_paths(const std::string& name, const std::str
 // A candidate whose build id or checksum differs is passed over.
 std::unique_ptr<ElfFile> find_debug_file(const ElfFile& binary, const std::string& path, const DebugSearch& search);
 
+// The name of the debug file that `binary` should have come with. Empty if it links to none, or is at a `path` that
+// belongs to the distribution, whose debug packages are seldom installed.
+std::string expected_debug_file(const ElfFile& binary, std::string_view path);
+
 }  // namespace stipple

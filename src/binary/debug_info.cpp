@@ -84,6 +84,9 @@ struct DebugInfo::State {
 
 DebugInfo::DebugInfo(Binary& binary, Debuginfod* servers) : binary_(binary) {
   const ElfFile* file = has_dwarf(binary.file()) ? &binary.file() : binary.debug_file();
+  if (file == nullptr) {
+    if (auto name = expected_debug_file(binary.file(), binary.path()); !name.empty()) missing_files_.insert(name);
+  }
   try {
     if (file != nullptr && has_dwarf(*file)) open(*file, servers);
   } catch (const FormatError& error) {

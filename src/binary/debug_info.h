@@ -39,7 +39,7 @@ class DebugInfo {
   // The MD5 of the source files of the unit at `address`, in hexadecimal, where the compiler gave them.
   std::map<std::string, std::string> checksums_at(LinkAddress address);
 
-  // The .dwo and dwz files that were needed so far and not found.
+  // The debug, .dwo and dwz files that were needed so far and not found.
   const std::set<std::string>& missing_files() const { return missing_files_; }
   // Why some of the DWARF could not be read; empty if all could.
   const std::string& damage() const { return damage_; }

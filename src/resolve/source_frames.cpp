@@ -68,9 +68,10 @@ struct SourceFrames::State {
     const Module& module = source[function.module];
     if (options.progress) options.progress(fmt::format("Reading the debug information of {}", module.name()));
     ModuleCode* found = code.of(source, function.module);
-    // Where there is no name either, the verdict has already said why.
+    // Where there is no name either, the verdict has already said why. Without a build id or a host to know it by, no
+    // file at the recorded path would have been used.
     if (found == nullptr && function.named && module.kind == ModuleKind::kUser && module.path.starts_with('/') &&
-        !module.build_id.empty()) {
+        !(module.build_id.empty() && source.origin.fact("host").empty())) {
       absent.emplace(module.name());
     }
     return found;

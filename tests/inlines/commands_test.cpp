@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "binary/debug_file.h"
 #include "inlines/programs.h"
 
 namespace stipple::test {
@@ -56,7 +57,21 @@ TEST_F(Inlines, WithoutABuildIdNeedAnUntouchedFile) {
   record_spin("-g -Wl,--build-id=none");
   EXPECT_EQ(heaviest(), kWholeStack);
   sandbox_.output("sed -i s/inner/other/ spin.c; gcc -O2 -g -Wl,--build-id=none spin.c -o app");
-  EXPECT_THAT(heaviest(), EndsWith(kPlainStack));
+  EXPECT_THAT(heaviest(), AllOf(HasSubstr("No lines or inlined frames for app"), EndsWith(kPlainStack)));
+  sandbox_.output("rm app");
+  EXPECT_THAT(heaviest(), AllOf(HasSubstr("No lines or inlined frames for app"), EndsWith(kPlainStack)));
+}
+
+TEST_F(Inlines, AStaleOrMissingDebugFileIsReportedUnlessItIsTheSystems) {
+  record_spin("-g", "objcopy --only-keep-debug app app.debug; objcopy -g --add-gnu-debuglink=app.debug app");
+  EXPECT_EQ(heaviest(), kWholeStack);
+  for (const char* change : {"gcc -O1 -g spin.c -o app.debug", "rm app.debug"}) {
+    sandbox_.output(change);
+    EXPECT_THAT(heaviest(), AllOf(HasSubstr("for lack of the right app.debug"), EndsWith(kPlainStack)));
+  }
+  const auto file = ElfFile::open(sandbox_.path("app"));
+  EXPECT_EQ(expected_debug_file(*file, "/usr/lib/app"), "");
+  EXPECT_EQ(expected_debug_file(*file, "/usr/local/lib/app"), "app.debug");
 }
 
 TEST_F(Inlines, NeedOnlyTheDebugFile) {
