@@ -137,7 +137,11 @@ void DebugInfo::read_scopes(Unit& unit) {
   const auto read_ranges = [split](Dwarf_Die& entry, std::vector<CodeRange>& ranges) {
     split != nullptr ? split->read_ranges(entry, ranges) : read_code_ranges(entry, ranges);
   };
-  unit.scopes.emplace(split != nullptr ? split->root() : unit.entry, read_ranges,
+  const auto find_symbol = [this](uint64_t address) {
+    const auto symbol = binary_.find_symbol(LinkAddress(address));
+    return symbol && symbol->start.value == address ? std::string(symbol->name) : std::string();
+  };
+  unit.scopes.emplace(split != nullptr ? split->root() : unit.entry, read_ranges, find_symbol,
                       state_->shared_dwarf ? state_->shared_dwarf->handle() : nullptr);
 }
 

@@ -1,17 +1,12 @@
 #include "binary/unit_scopes.h"
 
 #include <dwarf.h>
-#include <gelf.h>
 
 #include <algorithm>
 #include <optional>
 
-#include "base/bytes.h"
-
 namespace stipple {
 namespace {
-
-constexpr int kLongestReferenceChain = 16;
 
 // Visits the entries below `root` in their order. visit(entry, its parent's value) returns the value for the entry's
 // children, or nothing to pass them over.
@@ -26,11 +21,6 @@ void walk(Dwarf_Die root, uint32_t value, Visit visit) {
     const std::optional<uint32_t> own = visit(entry, inherited);
     if (own && dwarf_child(&entry, &next) == 0) pending.emplace_back(next, *own);
   }
-}
-
-const char* text_of(Dwarf_Die& entry, unsigned name) {
-  Dwarf_Attribute attribute;
-  return dwarf_formstring(dwarf_attr(&entry, name, &attribute));
 }
 
 }  // namespace
@@ -64,8 +54,8 @@ uint64_t number_of(Dwarf_Die& entry, unsigned name) {
   return dwarf_formudata(dwarf_attr(&entry, name, &attribute), &number) == 0 ? number : 0;
 }
 
-UnitScopes::UnitScopes(Dwarf_Die unit, RangeReader read_ranges, Dwarf* shared)
-    : read_ranges_(std::move(read_ranges)), shared_(shared) {
+UnitScopes::UnitScopes(Dwarf_Die unit, RangeReader read_ranges, UnitNames::SymbolFinder find_symbol, Dwarf* shared)
+    : read_ranges_(std::move(read_ranges)), names_(unit, std::move(find_symbol), shared) {
   // A function with code may be anywhere: a lambda's is in a class in another function.
   walk(unit, 0, [&](Dwarf_Die& entry, uint32_t none) -> std::optional<uint32_t> {
     const int tag = dwarf_tag(&entry);
@@ -80,6 +70,7 @@ UnitScopes::UnitScopes(Dwarf_Die unit, RangeReader read_ranges, Dwarf* shared)
     if (range.start == 0) discarded_end_ = std::max(discarded_end_, range.end);
   }
   sort_code_ranges(ranges_);
+  for (const CodeRange& range : ranges_) names_.add_code(functions_[range.owner], range.start);
 }
 
 void UnitScopes::add_ranges(Dwarf_Die& entry, uint64_t owner, std::vector<CodeRange>& ranges) const {
@@ -101,31 +92,6 @@ UnitScopes::Body UnitScopes::read_body(Dwarf_Die function) const {
   return body;
 }
 
-const char* UnitScopes::name_of(Dwarf_Die entry) const {
-  const char* plain = nullptr;
-  for (int step = 0; step < kLongestReferenceChain; ++step) {
-    for (const unsigned name : {unsigned{DW_AT_linkage_name}, unsigned{DW_AT_MIPS_linkage_name}}) {
-      if (dwarf_hasattr(&entry, name) != 0) return text_of(entry, name);
-    }
-    if (plain == nullptr) plain = text_of(entry, DW_AT_name);
-    Dwarf_Attribute origin;
-    if (dwarf_attr(&entry, DW_AT_abstract_origin, &origin) == nullptr &&
-        dwarf_attr(&entry, DW_AT_specification, &origin) == nullptr) {
-      break;
-    }
-    // libdw would look for this one in the wrong file.
-    if (origin.form == DW_FORM_ref_sup4) {
-      if (shared_ == nullptr) return nullptr;
-      const bool is_big = elf_getident(dwarf_getelf(shared_), nullptr)[EI_DATA] == ELFDATA2MSB;
-      const uint32_t offset = ByteReader({origin.valp, 4}, is_big ? std::endian::big : std::endian::little).u32();
-      if (dwarf_offdie(shared_, offset, &entry) == nullptr) return nullptr;
-    } else if (dwarf_formref_die(&origin, &entry) == nullptr) {
-      return nullptr;
-    }
-  }
-  return plain;
-}
-
 std::vector<UnitScopes::Call> UnitScopes::calls_at(uint64_t address) {
   const CodeRange* function = range_at(ranges_, address);
   if (function == nullptr) return {};
@@ -139,7 +105,7 @@ std::vector<UnitScopes::Call> UnitScopes::calls_at(uint64_t address) {
   for (uint64_t i = innermost == body.ranges.rend() ? kNone : innermost->owner; i != kNone; i = body.scopes[i].parent) {
     Scope& scope = body.scopes[i];
     if (scope.call.name == nullptr) {
-      scope.call = {name_of(scope.entry), number_of(scope.entry, DW_AT_call_file),
+      scope.call = {names_.name_of(scope.entry), number_of(scope.entry, DW_AT_call_file),
                     static_cast<uint32_t>(number_of(scope.entry, DW_AT_call_line))};
     }
     calls.push_back(scope.call);

@@ -9,6 +9,8 @@
 #include <map>
 #include <vector>
 
+#include "binary/unit_names.h"
+
 namespace stipple {
 
 struct CodeRange {
@@ -31,13 +33,13 @@ class UnitScopes {
   using RangeReader = std::function<void(Dwarf_Die&, std::vector<CodeRange>&)>;
 
   struct Call {
-    const char* name = nullptr;  // The callee's, mangled where the compiler says how; null if it cannot be had.
+    const char* name = nullptr;  // The callee's, as UnitNames gives it.
     uint64_t file = 0;           // Where the call is, by the numbers of the unit's line table.
     uint32_t line = 0;
   };
 
   // `shared` is the file into which dwz moved common entries, or null.
-  UnitScopes(Dwarf_Die unit, RangeReader read_ranges, Dwarf* shared);
+  UnitScopes(Dwarf_Die unit, RangeReader read_ranges, UnitNames::SymbolFinder find_symbol, Dwarf* shared);
 
   // Innermost first.
   std::vector<Call> calls_at(uint64_t address);
@@ -59,10 +61,9 @@ class UnitScopes {
 
   void add_ranges(Dwarf_Die& entry, uint64_t owner, std::vector<CodeRange>& ranges) const;
   Body read_body(Dwarf_Die function) const;
-  const char* name_of(Dwarf_Die entry) const;
 
   RangeReader read_ranges_;
-  Dwarf* shared_;
+  UnitNames names_;
   std::vector<Dwarf_Die> functions_;
   std::vector<CodeRange> ranges_;
   std::map<uint64_t, Body> bodies_;  // By function.

@@ -20,6 +20,20 @@ std::string link_text(std::string_view inlined, std::string_view file, uint32_t 
   return fmt::format("{} at {}:{}\n", inlined, line == 0 ? "" : file, line);
 }
 
+// Marks a name that was not mangled, to which Stipple adds scopes, or for which it has the function's symbol.
+constexpr char kBare = '?';
+
+std::string expected_name(std::string_view symbol) {
+  return symbol.starts_with("_Z") || symbol.starts_with("_R") ? demangle(symbol) : kBare + std::string(symbol);
+}
+
+bool is_same_link(std::string_view found, std::string_view expected) {
+  if (!expected.starts_with(kBare)) return found == expected;
+  const std::string_view place = expected.substr(expected.rfind(" at "));
+  const std::string_view word = expected.substr(1, std::min(expected.find('<'), expected.size() - place.size()) - 1);
+  return found.ends_with(place) && (found.starts_with(word) || found.find("::" + std::string(word)) != found.npos);
+}
+
 class Agreement : public Inlines {
  protected:
   Chains theirs(const std::string& path, const std::vector<uint64_t>& offsets) {
@@ -39,7 +53,7 @@ class Agreement : public Inlines {
       const auto cells = split(rows[row], '\t');
       for (size_t i = 0; i + 2 < cells.size(); i += 3) {
         // The name of the function that holds the code comes from the symbol table, where it may have aliases.
-        chains[offsets[row]] += link_text(i + 3 < cells.size() ? demangle(cells[i].substr(1)) : "",
+        chains[offsets[row]] += link_text(i + 3 < cells.size() ? expected_name(cells[i].substr(1)) : "",
                                           std::filesystem::path(cells[i + 1].substr(1)).lexically_normal().string(),
                                           parse_number<uint32_t>(cells[i + 2]).value());
       }
@@ -71,7 +85,7 @@ class Agreement : public Inlines {
     std::vector<std::string> differences;
     for (const auto& [offset, chain] : expected) {
       inlined += std::ranges::count(chain, '\n') > 1 ? 1 : 0;
-      if (found.at(offset) == chain) continue;
+      if (std::ranges::equal(split(found.at(offset), '\n'), split(chain, '\n'), is_same_link)) continue;
       differences.push_back(fmt::format("{:#x}: stipple\n{}llvm-symbolizer\n{}", offset, found.at(offset), chain));
     }
     std::cout << fmt::format("{} of {} addresses differ; {} are in inlined code\n", differences.size(), expected.size(),
