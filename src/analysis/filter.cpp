@@ -27,9 +27,20 @@ bool is_in_cgroup(std::string_view path, std::string_view wanted) {
   return !path.empty() && std::ranges::mismatch(names, wanted_names).in2 == wanted_names.end();
 }
 
+// The last identifier of a function in a scope that has no name to type; empty for any other.
+std::string_view name_in_unnamed_scope(std::string_view name) {
+  constexpr std::string_view kNamespace = "(anonymous namespace)::";
+  if (name.ends_with("}::operator()")) return "operator()";
+  const size_t scope = name.find('(');
+  if (scope == std::string_view::npos || !name.substr(scope).starts_with(kNamespace)) return {};
+  name = name.substr(0, name.find('(', scope + 1));
+  return name.substr(name.rfind(':') + 1);
+}
+
 }  // namespace
 
 bool is_function_named(std::string_view name, std::string_view wanted) {
+  if (!wanted.empty() && name_in_unnamed_scope(name) == wanted) return true;
   if (!name.starts_with(wanted)) return false;
   return name.size() == wanted.size() || name[wanted.size()] == '(' || lasting_name(name) == wanted;
 }

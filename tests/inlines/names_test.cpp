@@ -1,6 +1,7 @@
 // The names of inlined functions that gcc does not mangle.
 #include <set>
 
+#include "analysis/filter.h"
 #include "binary/debug_info.h"
 #include "binary/demangle.h"
 #include "inlines/programs.h"
@@ -48,6 +49,15 @@ int main(int count, char**) {
                                             "main::{unnamed type at line 18}::operator()", "plain", "work(double)",
                                             "work(int)"));
   }
+}
+
+TEST(LocalFunctions, AnswerToTheirBareNames) {
+  EXPECT_TRUE(is_function_named("(anonymous namespace)::Slow::run", "run"));
+  EXPECT_TRUE(is_function_named("app::(anonymous namespace)::run(std::string)", "run"));
+  EXPECT_TRUE(is_function_named("main::{unnamed type at line 17}::operator()", "operator()"));
+  EXPECT_FALSE(is_function_named("Slow::run()", "run"));
+  EXPECT_FALSE(is_function_named("work((anonymous namespace)::run)", "run"));
+  EXPECT_FALSE(is_function_named("work<(anonymous namespace)::run>()", "run"));
 }
 
 }  // namespace
