@@ -27,20 +27,19 @@ bool is_in_cgroup(std::string_view path, std::string_view wanted) {
   return !path.empty() && std::ranges::mismatch(names, wanted_names).in2 == wanted_names.end();
 }
 
-// The last identifier of a function in a scope that has no name to type; empty for any other.
-std::string_view name_in_unnamed_scope(std::string_view name) {
-  constexpr std::string_view kNamespace = "(anonymous namespace)::";
-  if (name.ends_with("}::operator()")) return "operator()";
-  const size_t scope = name.find('(');
-  if (scope == std::string_view::npos || !name.substr(scope).starts_with(kNamespace)) return {};
-  name = name.substr(0, name.find('(', scope + 1));
-  return name.substr(name.rfind(':') + 1);
+// Of C++ functions, only one that gcc gave no mangled name is without parameters. Rust's all are.
+bool is_local_function_named(const Function& function, std::string_view wanted) {
+  const std::string_view name = function.name;
+  if (!function.inlined || function.source.empty() || function.source.ends_with(".rs")) return false;
+  return name.ends_with(wanted) && name.substr(0, name.size() - wanted.size()).ends_with("::") &&
+         (wanted.find('(') == std::string_view::npos || wanted == "operator()");
 }
 
 }  // namespace
 
-bool is_function_named(std::string_view name, std::string_view wanted) {
-  if (!wanted.empty() && name_in_unnamed_scope(name) == wanted) return true;
+bool is_function_named(const Function& function, std::string_view wanted) {
+  const std::string_view name = function.name;
+  if (is_local_function_named(function, wanted)) return true;
   if (!name.starts_with(wanted)) return false;
   return name.size() == wanted.size() || name[wanted.size()] == '(' || lasting_name(name) == wanted;
 }
@@ -150,7 +149,7 @@ uint8_t Filter::marks_of(const Function& function) const {
   const auto found = [&](const Pattern& pattern) {
     return pattern && regexec(pattern.get(), function.name.c_str(), 0, nullptr, 0) == 0;
   };
-  const auto is_named = [&](const std::string& wanted) { return is_function_named(function.name, wanted); };
+  const auto is_named = [&](const std::string& wanted) { return is_function_named(function, wanted); };
   const auto is_module = [&](const std::string& wanted) { return wanted == module.name() || wanted == module.path; };
   return (std::ranges::any_of(options_.functions, is_named) ? kNamed : 0) | (found(focus_) ? kFocused : 0) |
          (found(ignore_) ? kIgnored : 0) | (std::ranges::any_of(options_.modules, is_module) ? kInModule : 0);

@@ -34,8 +34,8 @@ struct FilterOptions {
   bool by_thread() const { return without_idle || !processes.empty() || !threads.empty() || !cgroups.empty(); }
 };
 
-// Whether `wanted` is `name`, with or without its parameter list. Scopes that have no name may be left out too.
-bool is_function_named(std::string_view name, std::string_view wanted);
+// Whether `wanted` is its name, with or without the parameter list. Local C++ functions need no scopes either.
+bool is_function_named(const Function& function, std::string_view wanted);
 // Whether `wanted` is `name` in any letter case, with or without its modifiers.
 bool is_event_named(std::string_view name, std::string_view wanted);
 bool is_event_among(std::string_view name, const std::vector<std::string>& wanted);

@@ -55,7 +55,7 @@ class Tree {
 std::vector<TreeRow> tree_view(const Profile& profile, std::span<const TallyRow> tally, const TreeOptions& options) {
   const std::vector<FunctionId> groups = group_by_name(profile);
   const auto is_root = [&](FunctionId function) {
-    return options.root.empty() || is_function_named(profile[function].name, options.root);
+    return options.root.empty() || is_function_named(profile[function], options.root);
   };
   Tree tree;
   std::vector<FunctionId> path;

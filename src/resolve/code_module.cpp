@@ -34,6 +34,11 @@ void CodeModule::on_mapped(const MappedRange& range, const ParentFinder& parent_
   frame_rules_.clear();
 }
 
+bool CodeModule::take_version(uint64_t version) {
+  if (version != 0 && !binary_) file_.version = version;
+  return version == 0 || version == file_.version;
+}
+
 ModuleId CodeModule::id(const MappedRange& range) {
   if (id_) return *id_;
   if (kind_ == ModuleKind::kUser) binary_ = host_.open(file_, range);
@@ -59,7 +64,9 @@ Site CodeModule::add_site(FileOffset offset, bool in_call, const MappedRange& ra
     const uint64_t shift = in_call && planted ? 1 : 0;
     const FunctionId function = function_at(offset + shift, *address + shift);
     site.frame = frames_.new_frame(function, offset + shift);
-    site.rule.in_thrower = std::ranges::count(throwers_, function) != 0;
+    if (std::ranges::count(throwers_, function) != 0 && is_landing(binary_->file(), *address + in_call)) {
+      site.rule = {.kind = Rule::Kind::kLeftStack};
+    }
   } else {
     const bool anonymous = kind_ == ModuleKind::kAnonymous;
     const Counter cause = anonymous ? Counter::kUnnamedAnonymous : Counter::kUnnamedNoBinary;
@@ -121,11 +128,6 @@ const FrameRules* CodeModule::frame_rules_at(FileOffset offset, bool in_call) {
 bool CodeModule::may_follow_call(FileOffset offset) const {
   const auto address = table_ ? binary_->file().to_link_address(offset) : std::nullopt;
   return !address || table_->may_follow_call(*address);
-}
-
-bool CodeModule::may_have_thrown(FileOffset offset) {
-  const auto address = table_ && watch_->is_intact() ? binary_->file().to_link_address(offset) : std::nullopt;
-  return !address || (table_->may_follow_call(*address) && may_call_thrower(*binary_, *address));
 }
 
 }  // namespace stipple

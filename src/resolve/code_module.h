@@ -37,9 +37,9 @@ class CodeModule {
   Site add_site(FileOffset offset, bool in_call, const MappedRange& range);
   const FrameRules* frame_rules_at(FileOffset offset, bool in_call);
   bool may_follow_call(FileOffset offset) const;
-  bool may_have_thrown(FileOffset offset);
 
-  uint64_t version() const { return file_.version; }
+  // False if it has read another version of the file. Any will do for 0.
+  bool take_version(uint64_t version);
   ModuleId id(const MappedRange& range);
   // Null before id() has been called, and if the file cannot be had.
   Binary* binary() const { return binary_.get(); }

@@ -26,11 +26,6 @@ class ProcessCode final : public CodeMap {
     return find(address.call_site()) && mapping_->module->may_follow_call(mapping_->offset_of(address.call_site()) + 1);
   }
 
-  bool may_have_thrown(ReturnAddress address) override {
-    return site_at(address.call_site(), true) != nullptr &&
-           mapping_->module->may_have_thrown(mapping_->offset_of(address.call_site()) + 1);
-  }
-
   std::optional<FrameId> interpreted_frame(uint64_t method) override;
 
  private:

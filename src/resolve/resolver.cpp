@@ -149,7 +149,7 @@ class TaskResolver final : public Resolver {
     if (known == modules_.end()) known = modules_.try_emplace(FileKey<std::string>(key)).first;
     std::list<CodeModule>& versions = known->second;
     const uint64_t version = host_.version_of(file);
-    if (versions.empty() || (version != 0 && version != versions.back().version())) {
+    if (versions.empty() || !versions.back().take_version(version)) {
       versions.emplace_back(file_of(file, version), anonymous ? ModuleKind::kAnonymous : ModuleKind::kUser, host_,
                             frames_);
     }

@@ -21,7 +21,7 @@ struct Rule {
     kNoBinary,          // The code could not be read.
     kContextStart,      // As kRoot, for a function whose start makecontext put where a return address belongs.
     kSwitchesStack,     // It has a frame record, which may be on another stack than the stack pointer.
-    kLeftStack,         // As kSwitchesStack, but without a record.
+    kLeftStack,         // The stack no longer leads to its callers, and no record does.
     kMayBeFrameless,    // The top word is the return address if it lies behind a call. If not, it has a frame record.
     kInterpreted,       // A frame of HotSpot's interpreter, which holds its method and its caller's stack pointer.
   };
@@ -38,8 +38,6 @@ struct Rule {
   bool root_if_result_is_zero : 1 = false;
   // The function is sure to keep a frame record, so a chain of frame pointers does not skip its caller.
   bool chained : 1 = false;
-  // The function may have replaced its return address; see throwers.h.
-  bool in_thrower : 1 = false;
 
   bool operator==(const Rule&) const = default;
 };

@@ -2,7 +2,7 @@
 
 #include <elf.h>
 
-#include "binary/plt.h"
+#include "unwind/x86_instruction.h"
 
 namespace stipple {
 
@@ -11,19 +11,26 @@ bool is_thrower(std::string_view name) {
          name == "_Unwind_ForcedUnwind";
 }
 
-bool may_call_thrower(Binary& binary, LinkAddress return_address) {
-  constexpr uint8_t kDirectCall = 0xe8;
-  constexpr size_t kCallSize = 5;
-  ByteReader call(binary.file().loaded_from(return_address - kCallSize));
-  if (binary.file().machine() != EM_X86_64 || call.remaining() < kCallSize || call.u8() != kDirectCall) return true;
-  const LinkAddress target = return_address + call.i32();
-  if (const auto stub = find_plt_stub(binary.file(), target)) {
-    const size_t ending = stub->name.find("@plt");
-    return ending == std::string::npos || is_thrower(std::string_view(stub->name).substr(0, ending));
+// One call writes the registers, a second is a hook for debuggers, and then the stack pointer moves to the handler.
+bool is_landing(const ElfFile& file, LinkAddress next) {
+  constexpr std::string_view kLanding = "\x48\x89\xcc\x59";  // mov %rcx, %rsp; pop %rcx
+  constexpr size_t kLongestWay = 256;
+  if (file.machine() != EM_X86_64) return false;
+  // It may be at the pop, or at the jump behind it.
+  for (const size_t past : {kLanding.size() - 1, kLanding.size()}) {
+    if (as_text(file.loaded_from(next - past)).starts_with(kLanding)) return true;
   }
-  // A thrower that was seen has a symbol, so a function without one is something else.
-  const auto symbol = binary.find_symbol(target);
-  return symbol && is_thrower(symbol->name);
+  const Bytes code = file.loaded_from(next);
+  const size_t distance = as_text(code).substr(0, kLongestWay).find(kLanding);
+  if (distance == std::string_view::npos) return false;
+  int calls = 0;
+  // The instructions for a shadow stack, which may be unknown, come after both calls.
+  for (Bytes rest = code.first(distance); const auto instruction = x86::decode(rest);) {
+    if (instruction->kind == x86::Instruction::Kind::kReturn) return false;
+    if (instruction->kind == x86::Instruction::Kind::kCall) ++calls;
+    rest = rest.subspan(instruction->length);
+  }
+  return calls < 2;
 }
 
 }  // namespace stipple

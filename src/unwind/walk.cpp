@@ -58,7 +58,6 @@ class Walk {
         return cause_of_failure(rule);
       }
       registers_.pc &= architecture_.code_address_mask;
-      if (rule.in_thrower && !code_.may_have_thrown({registers_.pc})) return Counter::kCutOtherStack;
       in_call_ = rule.kind != Rule::Kind::kSignal;
       unproven = rule.inferred || stack_pointer_is_bound_;
       stack_pointer_is_bound_ = architecture_.has_link_register && rule.inferred && !rule.measured;

@@ -37,8 +37,6 @@ class CodeMap {
   virtual const FrameRules* frame_rules_at(RuntimeAddress address, bool in_call) = 0;
   // False if the code before `address` is known not to be a call.
   virtual bool may_follow_call(ReturnAddress address) = 0;
-  // False if the code before `address` is known not to be a call of a thrower.
-  virtual bool may_have_thrown(ReturnAddress /*address*/) { return true; }
   // The frame for the method whose description HotSpot keeps at `method`, if it can be named.
   virtual std::optional<FrameId> interpreted_frame(uint64_t /*method*/) { return std::nullopt; }
 };

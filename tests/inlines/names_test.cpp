@@ -52,12 +52,16 @@ int main(int count, char**) {
 }
 
 TEST(LocalFunctions, AnswerToTheirBareNames) {
-  EXPECT_TRUE(is_function_named("(anonymous namespace)::Slow::run", "run"));
-  EXPECT_TRUE(is_function_named("app::(anonymous namespace)::run(std::string)", "run"));
-  EXPECT_TRUE(is_function_named("main::{unnamed type at line 17}::operator()", "operator()"));
-  EXPECT_FALSE(is_function_named("Slow::run()", "run"));
-  EXPECT_FALSE(is_function_named("work((anonymous namespace)::run)", "run"));
-  EXPECT_FALSE(is_function_named("work<(anonymous namespace)::run>()", "run"));
+  const auto inlined = [](const char* name, const char* source = "a.cpp") {
+    return Function{.name = name, .inlined = true, .source = source};
+  };
+  EXPECT_TRUE(is_function_named(inlined("(anonymous namespace)::Slow::run"), "run"));
+  EXPECT_TRUE(is_function_named(inlined("app::run"), "run"));
+  EXPECT_TRUE(is_function_named(inlined("main::{unnamed type at line 17}::operator()"), "operator()"));
+  EXPECT_FALSE(is_function_named(inlined("app::rerun"), "run"));
+  EXPECT_FALSE(is_function_named(inlined("app::run", "a.rs"), "run"));
+  EXPECT_FALSE(is_function_named(inlined("(anonymous namespace)::Slow::run()"), "run"));
+  EXPECT_FALSE(is_function_named(inlined("Slow::run(int)"), "run(int)"));
 }
 
 }  // namespace

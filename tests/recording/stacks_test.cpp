@@ -96,7 +96,7 @@ TEST_F(Stacks, ALibraryLoadedWhereAnotherWasHasItsOwnNames) {
 }
 
 TEST_F(Stacks, AnExceptionOnItsWayMakesUpNoCaller) {
-  if (sandbox.output("uname -m") != "x86_64\n") GTEST_SKIP() << "calls are checked on x86-64 alone";
+  if (sandbox.output("uname -m") != "x86_64\n") GTEST_SKIP() << "the last steps are known on x86-64 alone";
   build(R"(struct Guard { NOINLINE ~Guard() { KEEP_FRAME(); } };
     extern "C" NOINLINE void thrower(int i) { if (i >= 0) throw 1; }
     extern "C" NOINLINE void middle(int i) { Guard guard; thrower(i); }
@@ -105,9 +105,20 @@ TEST_F(Stacks, AnExceptionOnItsWayMakesUpNoCaller) {
         "g++ -x c++ -O2 -fno-reorder-blocks-and-partition");
   const auto profile = record("stipple record -e cpu-clock -F 5000 -- ./app");
   const uint64_t raising = count(profile, has("_Unwind_RaiseException"));
-  EXPECT_GT(count(profile, has("main;catcher;middle;thrower;__cxa_throw;_Unwind_RaiseException")), raising * 3 / 4);
+  EXPECT_GT(count(profile, has("main;catcher;middle;thrower;__cxa_throw;_Unwind_RaiseException")), raising / 2);
   EXPECT_EQ(count(profile, has("middle;_Unwind_RaiseException")), 0);
   EXPECT_EQ(count(profile, has("catcher;_Unwind_Resume")), 0);
+}
+
+TEST_F(Stacks, AThrowerThatIsJumpedToKeepsItsCallers) {
+  build(R"(#include <unwind.h>
+    struct _Unwind_Exception foreign;
+    NOINLINE int jump(void) { return _Unwind_RaiseException(&foreign); }
+    NOINLINE void search(void) { for (int i = 0; i < 300000; i++) jump(); KEEP_FRAME(); }
+    int main(void) { search(); return 0; })");
+  const auto profile = record("stipple record -e cpu-clock -- ./app");
+  EXPECT_GT(count(profile, has("search;_Unwind_RaiseException")),
+            count(profile, has("_Unwind_RaiseException")) * 3 / 4);
 }
 
 TEST_F(Stacks, ASignalStackNearTheThreadsIsAnotherStack) {

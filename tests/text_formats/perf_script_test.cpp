@@ -25,6 +25,8 @@ TEST_F(PerfScript, HeadingsOfEveryShape) {
       {":-1 -1/-1 [-01] 3.5: 7 cycles:", "|-1|-1|-1|3500000000|7|cycles"},
       {"worker 1 14822", "worker 1|-1|14822|-1|0|1|samples"},
       {"worker 1    12     250000 cycles:", "worker 1|-1|12|-1|0|250000|cycles"},
+      {"swapper       0/0           250000 cycles:", "swapper|0|0|-1|0|250000|cycles"},
+      {"swapper       0/0           250000", "swapper|0|0|-1|0|250000|samples"},
       {"app     250000 cycles:", "app|-1|-1|-1|0|250000|cycles"},
       {"app 12 [001] K      3.5: 7 cycles:", "app|-1|12|1|3500000000|7|cycles"},
       {"#1 11/12 3.5:", "#1|11|12|-1|3500000000|1|samples"},

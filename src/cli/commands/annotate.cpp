@@ -52,7 +52,7 @@ bool names_a_profile(const std::string& word) {
 [[noreturn]] void refuse_function(const Profile& profile, const std::string& wanted) {
   std::string hint;
   for (const Function& function : profile.functions()) {
-    if (is_function_named(function.name, wanted)) {
+    if (is_function_named(function, wanted)) {
       throw Error("'{}' has no samples that match the filters", wanted);
     }
     if (hint.empty() && function.name.find(wanted) != std::string::npos) {
@@ -66,13 +66,13 @@ std::vector<FunctionId> choose_functions(const Request& request, std::span<const
   const Profile& profile = request.input.profile();
   std::vector<FunctionId> chosen;
   for (const FunctionCost& cost : rank_functions(profile, rows)) {
-    const bool wanted = request.function.empty() ? cost.self.samples > 0
-                                                 : is_function_named(profile[cost.function].name, request.function);
+    const bool wanted =
+        request.function.empty() ? cost.self.samples > 0 : is_function_named(profile[cost.function], request.function);
     if (wanted) chosen.push_back(cost.function);
   }
   if (request.function.empty()) return chosen;
   // An inlined function's code is in the functions that hold its copies.
-  const auto is_wanted = [&](const Function& function) { return is_function_named(function.name, request.function); };
+  const auto is_wanted = [&](const Function& function) { return is_function_named(function, request.function); };
   for (const FunctionId holder : rank_holders(profile, rows, is_wanted)) {
     if (std::ranges::count(chosen, holder) == 0) chosen.push_back(holder);
   }
@@ -110,7 +110,7 @@ int run_annotate(Arguments arguments) {
     functions.resize(functions.size() - section.hidden_functions);
     section.functions = annotator.annotate(functions, {&event, 1});
     for (AnnotatedFunction& function : section.functions) {
-      if (request->function.empty() || is_function_named(profile[function.function].name, request->function)) continue;
+      if (request->function.empty() || is_function_named(profile[function.function], request->function)) continue;
       function.code.notes.push_back(fmt::format("'{}' was inlined here.", request->function));
     }
   }

@@ -110,7 +110,7 @@ ReportSection build_section(const Profile& profile, std::span<const TallyRow> ta
 void require_function(const Profile& profile, const std::string& wanted) {
   std::string similar;
   for (const Function& function : profile.functions()) {
-    if (is_function_named(function.name, wanted)) return;
+    if (is_function_named(function, wanted)) return;
     if (similar.empty() && function.name.find(wanted) != std::string::npos) similar = function.name;
   }
   throw Error("no function '{}' was sampled{}", wanted,

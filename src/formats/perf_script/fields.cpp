@@ -113,18 +113,19 @@ void parse_task_and_period(std::string_view text, bool has_ids, ScriptHeading& h
   }
 }
 
-// Whether `word`, a part of `text`, is an address in columns of its own.
-bool is_padded_address(std::string_view text, std::string_view word) {
+// Whether `word`, a part of `text`, is an address in columns of its own, behind so many blanks.
+bool is_padded_address(std::string_view text, std::string_view word, size_t gap = 1) {
   const size_t start = word.data() - text.data();
   const size_t blanks = start - (text.substr(0, start).find_last_not_of(' ') + 1);
-  return blanks + word.size() > kAddressWidth && parse_number<uint64_t>(word, 16);
+  return blanks + word.size() >= kAddressWidth + gap && parse_number<uint64_t>(word, 16);
 }
 
 std::optional<ScriptHeading> parse_without_time(std::string_view text, bool has_ids) {
   for (std::string_view rest = text; !rest.empty();) {
     const std::string_view word = take_word(rest);
     const bool is_event = word.size() > 1 && word.ends_with(':');
-    const bool is_address = is_padded_address(text, word);
+    // With the padding of a short thread id, a period is only one column narrower.
+    const bool is_address = is_padded_address(text, word, 2);
     if (!is_event && !is_address && !rest.empty()) continue;
     const std::string_view task = is_event || is_address ? before(text, word) : text;
     ScriptHeading heading;
