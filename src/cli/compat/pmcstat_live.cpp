@@ -63,7 +63,8 @@ int pmcstat_sample(const PmcstatRequest& request, const std::string& log, const 
   }
   if (!request.seconds.empty()) native.insert(native.end(), {"-d", request.seconds});
   // The name of a log that is analysed at once means nothing, and the analysis tells what was lost.
-  if (!request.top && (request.verbosity == 0 || names_descriptor(log))) native.emplace_back("-q");
+  const bool is_unnamed = names_descriptor(log) && !log.starts_with("/dev/std");
+  if (!request.top && (request.verbosity == 0 || is_unnamed)) native.emplace_back("-q");
   native.emplace_back("--");
   native.insert(native.end(), request.command.begin(), request.command.end());
   return request.top ? top_command.run(native) : run_record(native, on_start);
