@@ -9,10 +9,12 @@ namespace stipple {
 constexpr uint64_t kMillisecond = 1'000'000;
 constexpr uint64_t kSecond = 1'000'000'000;
 
+inline uint64_t to_nanoseconds(const timespec& time) { return time.tv_sec * kSecond + time.tv_nsec; }
+
 inline uint64_t now(clockid_t clock = CLOCK_MONOTONIC) {
   timespec time{};
   clock_gettime(clock, &time);
-  return time.tv_sec * kSecond + time.tv_nsec;
+  return to_nanoseconds(time);
 }
 
 constexpr double to_seconds(uint64_t nanoseconds) { return static_cast<double>(nanoseconds) / kSecond; }

@@ -64,6 +64,13 @@ Output Output::create(const std::string& path) {
   return {path, end_of_links(path)};
 }
 
+std::string replaced_file(const std::string& path) {
+  namespace fs = std::filesystem;
+  std::error_code unknown;
+  if (path.empty() || path == "-" || names_descriptor(path) || fs::is_other(path, unknown)) return "";
+  return fs::weakly_canonical(fs::absolute(path, unknown), unknown);
+}
+
 std::string Output::start_draft() {
   std::string draft = destination_ + std::string(kDraftEnding);
   file_ = Descriptor();

@@ -70,4 +70,8 @@ class Output {
   uint64_t flushed_ = 0;
 };
 
+// The one full name of the file that Output::create(path) would take the place of, though it may not exist yet. Empty
+// for streams and devices, which are written in place.
+std::string replaced_file(const std::string& path);
+
 }  // namespace stipple

@@ -47,7 +47,7 @@ SourceText judge(const std::string& path, const SourceFiles::Evidence& evidence)
     if (checksum_of(*text) != evidence.checksum) source.state = State::kChanged;
   } else if (source.lines.size() < evidence.last_line) {
     source.state = State::kChanged;
-  } else if (evidence.built != 0 && status.st_mtim.tv_sec * kSecond + status.st_mtim.tv_nsec > evidence.built) {
+  } else if (evidence.built != 0 && to_nanoseconds(status.st_mtim) > evidence.built) {
     source.state = State::kNewer;
   }
   return source;

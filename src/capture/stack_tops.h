@@ -28,7 +28,7 @@ class StackTops {
     const uint64_t key = (start + size + static_cast<uint64_t>(pid)) * kGoldenRatio;
     Known& known = known_[(key >> 32) % known_.size()];
     if (known.key != key) {
-      // Upwards, through bytes that are copied in any case.
+      // Upwards, through bytes that are copied in any case. Testing for AT_RANDOM here spares a call for each word.
       uint64_t depth = std::min(size, kDeepest);
       while (depth >= kKept && (word_at(size - depth) != AT_RANDOM || !is_in_vector(size - depth))) depth -= 8;
       known = {key, depth >= kKept ? depth : 0};

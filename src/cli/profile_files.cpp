@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/output.h"
 #include "cli/command.h"
 #include "cli/dates.h"
 #include "formats/read_profile.h"
@@ -14,9 +15,8 @@ namespace {
 
 void tell_of_hidden_profiles(const std::vector<std::string>& names, const std::vector<ProfileFile>& files) {
   for (const std::string& name : names) {
-    if (!is_profile_directory(name)) continue;
-    if (std::ranges::none_of(files, [&](const auto& file) { return file.optional && file.path.starts_with(name); }))
-      continue;
+    const auto is_inside = [&](const ProfileFile& file) { return file.optional && file.path.starts_with(name); };
+    if (std::ranges::none_of(files, is_inside) || !is_profile_directory(name)) continue;
     tell_user(
         fmt::format("Only the .stipple files in {} are read; move them out to read the recording beside them.", name));
   }
@@ -24,8 +24,8 @@ void tell_of_hidden_profiles(const std::vector<std::string>& names, const std::v
 
 void check_output(const std::string& output, const std::vector<ProfileFile>& files) {
   std::error_code absent;
-  const std::string place = std::filesystem::canonical(output, absent);
-  if (absent || output == "-" || names_descriptor(output)) return;
+  const std::string place = replaced_file(output);
+  if (place.empty() || !std::filesystem::exists(place, absent)) return;
   for (const ProfileFile& file : files) {
     const std::string input = std::filesystem::canonical(file.path, absent);
     if (input == place + ".old") {

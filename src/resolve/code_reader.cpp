@@ -35,7 +35,7 @@ uint64_t build_date(const Profile& profile, const Module& module) {
   if (!file || !is_same_build(file->build_id(), module.build_id) || stat(module.path.c_str(), &status) != 0) {
     return recorded;
   }
-  const uint64_t written = status.st_mtim.tv_sec * kSecond + status.st_mtim.tv_nsec;
+  const uint64_t written = to_nanoseconds(status.st_mtim);
   return recorded == 0 ? written : std::min(recorded, written);
 }
 

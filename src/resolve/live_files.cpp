@@ -37,9 +37,7 @@ bool hides_its_device(const Descriptor& file) {
          (system.f_type == OVERLAYFS_SUPER_MAGIC || static_cast<uint32_t>(system.f_type) == BTRFS_SUPER_MAGIC);
 }
 
-uint64_t date_of(const struct stat& status) { return status.st_mtim.tv_sec * kSecond + status.st_mtim.tv_nsec; }
-
-uint64_t version_in(const struct stat& status) { return date_of(status) + status.st_size; }
+uint64_t version_in(const struct stat& status) { return to_nanoseconds(status.st_mtim) + status.st_size; }
 
 // `cp` writes over a file, and leaves it its inode.
 bool is_same_version(const Descriptor& candidate, const MappedFile& file) {
@@ -79,7 +77,7 @@ Descriptor open_if_same(const std::string& path, const MappedFile& file, bool ow
 bool is_worth_copying(const Descriptor& file) {
   struct stat status {};
   return fstat(file.get(), &status) == 0 && status.st_size <= kLargestCopy &&
-         date_of(status) + kYouth > now(CLOCK_REALTIME);
+         to_nanoseconds(status.st_mtim) + kYouth > now(CLOCK_REALTIME);
 }
 
 std::unique_ptr<ElfFile> read_elf(const Descriptor& file) {
@@ -171,7 +169,8 @@ uint64_t LiveFiles::version_of(const MapEvent& event) const {
   if (!is_at("") && !(has_proc_ && is_at(root_of(event.pid)))) return 0;
   // If it was written after it was mapped, no file has the version that is wanted.
   const uint64_t lag = now() - event.time;
-  const bool is_newer = event.time != 0 && lag < kLongestLag && now(CLOCK_REALTIME) - date_of(status) < lag;
+  const bool is_newer =
+      event.time != 0 && lag < kLongestLag && now(CLOCK_REALTIME) - to_nanoseconds(status.st_mtim) < lag;
   return is_newer ? event.time : version_in(status);
 }
 

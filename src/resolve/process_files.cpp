@@ -59,7 +59,7 @@ Descriptor ProcessFiles::open_at(int directory, const std::string& path) const {
   struct stat status {};
   if (!place || fstat(place.get(), &status) != 0) return Descriptor();
   // An earlier process with the same id left it.
-  if (status.st_mtim.tv_sec * kSecond + status.st_mtim.tv_nsec + kLongestTick < start_date_) return Descriptor();
+  if (to_nanoseconds(status.st_mtim) + kLongestTick < start_date_) return Descriptor();
   // A server may give up root before or after it makes the file.
   if (!S_ISREG(status.st_mode) || (status.st_uid != user_ && status.st_uid != last_in_status(proc_, "Uid:"))) {
     quality_.note("A perf map or jitdump was ignored, as it is not a plain file that belongs to its process's user.");

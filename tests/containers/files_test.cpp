@@ -78,19 +78,13 @@ TEST_F(Files, ThatAreReplacedWhileTheyRunKeepTheirOwnNames) {
 }
 
 TEST_F(Files, ThatAreOverwrittenInPlaceKeepTheirOwnNames) {
-  sandbox.output("./build blue blue");
-  const LoadedProfile profile = record_as_user(R"(cp -r red run; export LD_LIBRARY_PATH=run
-      stipple record -q -- bash -c 'run/app 0.5; cp blue/* run; run/app 0.5; : >run/app; : >run/libwork.so')");
-  EXPECT_TRUE(has_whole(profile, frames_of("red")));
-  EXPECT_TRUE(has_whole(profile, frames_of("blue")));
-}
-
-TEST_F(Files, ThatAreOverwrittenInPlaceWithoutABuildIdKeepTheirOwnNames) {
-  sandbox.output("for colour in red blue; do ./build $colour $colour -Wl,--build-id=none; done");
-  const LoadedProfile profile = record_as_user(R"(cp -r red run; export LD_LIBRARY_PATH=run
-      stipple record -q -- bash -c 'run/app 0.5; cp blue/* run; run/app 0.5')");
-  EXPECT_TRUE(has_whole(profile, frames_of("red")));
-  EXPECT_TRUE(has_whole(profile, frames_of("blue")));
+  for (const char* flags : {"", "-Wl,--build-id=none"}) {
+    sandbox.output(fmt::format("rm -rf run; ./build red red {0}; ./build blue blue {0}", flags));
+    const LoadedProfile profile = record_as_user(R"(cp -r red run; export LD_LIBRARY_PATH=run
+        stipple record -q -- bash -c 'run/app 0.5; cp blue/* run; run/app 0.5; : >run/app; : >run/libwork.so')");
+    EXPECT_TRUE(has_whole(profile, frames_of("red"))) << flags;
+    EXPECT_TRUE(has_whole(profile, frames_of("blue"))) << flags;
+  }
 }
 
 constexpr std::string_view kAttachToDeleted = R"(cp -r red run; LD_LIBRARY_PATH=run run/app 60 started &

@@ -51,7 +51,7 @@ void Store::prune(const std::string& open_file) const {
     struct stat status {};
     if (path == open_file || lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
     used += status.st_size;
-    const uint64_t written = status.st_mtim.tv_sec * kSecond + status.st_mtim.tv_nsec;
+    const uint64_t written = to_nanoseconds(status.st_mtim);
     if (used <= retention_.bytes && written + retention_.age >= present) continue;
     if (unlink(path.c_str()) != 0 && errno != ENOENT) throw Error("cannot delete {}: {}", path, describe_errno());
   }

@@ -152,26 +152,18 @@ void check_mode(const PmcstatRequest& request, bool reads, bool logs) {
   if (!wants_tasks && !request.processes.empty()) throw UsageError("-t needs -P or -p");
 }
 
-// Whether writing to one path would move the file at the other aside. Streams and devices are written in place.
-bool share_a_file(const std::string& first, const std::string& second) {
-  namespace fs = std::filesystem;
-  std::error_code unknown;
-  const auto place = [&](const std::string& path) {
-    const bool is_stream = path.empty() || path == "-" || names_descriptor(path) || fs::is_other(path, unknown);
-    return is_stream ? fs::path() : fs::weakly_canonical(fs::absolute(path, unknown), unknown);
-  };
-  return !place(first).empty() && place(first) == place(second);
-}
-
 void check_outputs(const PmcstatRequest& request, const std::string& text, const std::string& log) {
   const std::array outputs{std::pair("-G", request.graph), std::pair("-F", request.callgrind), std::pair("-o", text)};
   for (size_t i = 0; i < outputs.size(); ++i) {
     const auto& [flag, path] = outputs[i];
+    const std::string place = replaced_file(path);
+    if (place.empty()) continue;
     for (const auto& [other_flag, other] : std::span(outputs).subspan(i + 1)) {
-      if (share_a_file(path, other))
+      if (place == replaced_file(other))
         throw UsageError("{} and {} both name {}; give each a file", flag, other_flag, path);
     }
-    if (share_a_file(path, log)) tell_user(fmt::format("{} names the log, which will be kept with .old added", flag));
+    if (place == replaced_file(log))
+      tell_user(fmt::format("{} names the log, which will be kept with .old added", flag));
   }
 }
 

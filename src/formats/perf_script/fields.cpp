@@ -37,8 +37,17 @@ bool take_last_if(std::string_view& text, Accept accept) {
   return true;
 }
 
+// -F +misc adds a letter for the CPU's mode behind the thread id or the CPU.
+std::string_view without_mode(std::string_view task) {
+  std::string_view rest = task;
+  const std::string_view mode = take_last_word(rest);
+  const bool follows_field = !rest.empty() && contains("0123456789]", rest.substr(rest.size() - 1));
+  return follows_field && mode.size() == 1 && contains("KUHGg", mode) ? rest : task;
+}
+
 // "COMM PID/TID [CPU]". It is read from the right, because a name may hold blanks and numbers.
 void parse_task(std::string_view text, bool has_ids, ScriptHeading& heading) {
+  text = without_mode(text);
   take_last_if(text, [&](std::string_view word) {
     if (!word.starts_with('[') || !take_suffix(word, "]")) return false;
     const auto cpu = parse_number<int32_t>(word.substr(1));
@@ -56,14 +65,6 @@ void parse_task(std::string_view text, bool has_ids, ScriptHeading& heading) {
   heading.name = text;
 }
 
-// -F +misc adds a letter for the CPU's mode behind the thread id or the CPU.
-std::string_view without_mode(std::string_view task) {
-  std::string_view rest = task;
-  const std::string_view mode = take_last_word(rest);
-  const bool follows_field = !rest.empty() && contains("0123456789]", rest.substr(rest.size() - 1));
-  return follows_field && mode.size() == 1 && contains("KUHGg", mode) ? rest : task;
-}
-
 std::string_view before(std::string_view text, std::string_view word) {
   return trim(text.substr(0, word.data() - text.data()));
 }
@@ -79,7 +80,7 @@ std::optional<ScriptHeading> parse_with_time(std::string_view text, bool has_ids
     if (rest.empty()) return std::nullopt;
     word = take_word(rest);
   }
-  parse_task(without_mode(before(text, word)), has_ids, heading);
+  parse_task(before(text, word), has_ids, heading);
   std::string_view rest = heading.rest = behind(text, word);
   word = take_word(rest);
   if (const auto period = parse_number<uint64_t>(word)) {
@@ -103,13 +104,13 @@ void parse_task_and_period(std::string_view text, bool has_ids, ScriptHeading& h
   const auto period = parse_number<uint64_t>(take_last_word(task));
   const size_t width = text.size() - task.size();
   ScriptHeading shorter;
-  parse_task(without_mode(task), has_ids, shorter);
+  parse_task(task, has_ids, shorter);
   const bool follows_id = shorter.tid && (width <= kIdWidth || shorter.pid != kUnknownId);
   if (period && !task.empty() && (width > kPeriodWidth || follows_id || shorter.cpu != kUnknownCpu)) {
     heading = shorter;
     heading.period = period;
   } else {
-    parse_task(without_mode(text), has_ids, heading);
+    parse_task(text, has_ids, heading);
   }
 }
 
