@@ -14,6 +14,11 @@ def floor(bench: Bench) -> None:
     for name, job in [("compile", COMPILE), ("churn", CHURN), ("true", ["true"])]:
         own = median(record([BUILD / "bench" / "drain_only"], job, bench.scratch)[0] for _ in range(bench.runs))
         bench.figure(f"own CPU on {name}", own * 1000, "ms")
+    out = bench.scratch / "walked.txt"
+    run([BUILD / "bench" / "walk_only", bench.runs, *COMPILE], out)
+    seconds, frames = zip(*(map(float, line.split()) for line in out.read_text().splitlines()))
+    bench.figure("the same on compile with walks, if rules, names and files were free", median(seconds) * 1000, "ms")
+    bench.figure("frames walked", round(median(frames)), "")
 
 
 def unwinding(bench: Bench) -> None:

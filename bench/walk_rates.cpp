@@ -11,9 +11,8 @@
 #include "base/prefetch.h"
 #include "capture/record_decoder.h"
 #include "kept_run.h"
+#include "mapped_code.h"
 #include "program.h"
-#include "resolve/live_host.h"
-#include "resolve/process_code.h"
 
 namespace stipple {
 namespace {
@@ -26,38 +25,23 @@ struct KeptStack {
 };
 
 struct KeptProcess {
-  AddressSpace space;
   std::map<std::string, uint64_t> bases;  // Where each file starts.
   std::vector<KeptStack> stacks;
 };
 
-class Keeper final : public RawSink {
+class Keeper final : public MappedCode {
  public:
   void on_map(const MapEvent& event) override {
-    const MappedFile file{std::string(event.path), to_hex(event.build_id), event.inode, event.inode_generation};
-    CodeModule& module = modules_.try_emplace(file.path, file, ModuleKind::kUser, host_, frames_).first->second;
-    processes[event.pid].space.map({event.start, event.start + event.length, event.offset, &module});
-    processes[event.pid].bases.emplace(file.path, event.start.value - event.offset.value);
+    MappedCode::on_map(event);
+    processes[event.pid].bases.emplace(event.path, event.start.value - event.offset.value);
   }
   void on_sample(const RawSample& sample) override {
     if (sample.user == nullptr) return;
-    if (const auto registers = architecture.registers_of(*sample.user)) {
+    if (const auto registers = architecture().registers_of(*sample.user)) {
       processes[sample.pid].stacks.push_back({*registers, {sample.user->stack.begin(), sample.user->stack.end()}});
     }
   }
-  void on_fork(const ForkEvent& /*event*/) override {}
-  void on_name(const NameEvent& /*event*/) override {}
-  void on_exit(const ExitEvent& /*event*/) override {}
-  void on_loss(Counter /*counter*/, uint64_t /*count*/) override {}
 
- private:
-  LiveHost host_;
-  Profile profile_;
-  FrameTable frames_{profile_};
-  std::map<std::string, CodeModule> modules_;
-
- public:
-  const Architecture& architecture = *find_architecture(host_.machine(), 8);
   std::map<int32_t, KeptProcess> processes;
 };
 
@@ -139,16 +123,17 @@ void compare(const std::vector<std::string>& words) {
   const auto samples = [](const auto& entry) { return entry.second.stacks.size(); };
   const auto busiest = std::ranges::max_element(keeper.processes, {}, samples);
   const KeptProcess& process = busiest->second;
+  const AddressSpace& space = keeper.space_of(busiest->first);
   std::vector<FrameId> frames;
   const auto walk = [&](const KeptStack& stack) {
     frames.clear();
-    ProcessCode code(busiest->first, process.space);
-    walk_stack(keeper.architecture, stack.registers, {.word_size = 8, .stack = stack.bytes}, code, frames);
+    ProcessCode code(busiest->first, space);
+    walk_stack(keeper.architecture(), stack.registers, {.word_size = 8, .stack = stack.bytes}, code, frames);
     return frames.size();
   };
   time_walks("stipple", process, true, walk);
   time_walks("stipple-from-memory", process, false, walk);
-  LibdwWalk libdw(process, keeper.architecture);
+  LibdwWalk libdw(process, keeper.architecture());
   time_walks("libdw", process, true, [&](const KeptStack& stack) { return libdw.count_frames(stack); });
 }
 
