@@ -6,9 +6,9 @@
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/clock.h"
+#include "base/saved_actions.h"
 #include "capture/counters.h"
 #include "capture/procfs.h"
 #include "record/recorder.h"
@@ -24,21 +24,11 @@ constexpr uint64_t kUsualShortfall = 100 * kMillisecond;
 // A run changes these, and the command of the next must not inherit that.
 class SavedSettings {
  public:
-  SavedSettings() {
-    for (size_t i = 0; i < kSignals.size(); ++i) sigaction(kSignals[i], nullptr, &actions_[i]);
-    getrlimit(RLIMIT_NOFILE, &descriptors_);
-  }
-  SavedSettings(const SavedSettings&) = delete;
-  SavedSettings& operator=(const SavedSettings&) = delete;
-  ~SavedSettings() {
-    for (size_t i = 0; i < kSignals.size(); ++i) sigaction(kSignals[i], &actions_[i], nullptr);
-    setrlimit(RLIMIT_NOFILE, &descriptors_);
-  }
+  SavedSettings() { getrlimit(RLIMIT_NOFILE, &descriptors_); }
+  ~SavedSettings() { setrlimit(RLIMIT_NOFILE, &descriptors_); }
 
  private:
-  static constexpr std::array kSignals{SIGPIPE, SIGXFSZ, SIGCHLD};
-
-  std::array<struct sigaction, kSignals.size()> actions_{};
+  SavedActions actions_{SIGPIPE, SIGXFSZ, SIGCHLD};
   rlimit descriptors_{};
 };
 

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "base/clock.h"
+#include "base/saved_actions.h"
 #include "binary/shared_library.h"
 #include "ui/terminal.h"
 
@@ -31,28 +32,6 @@ struct FileCloser {
 };
 
 std::atomic<int> caught_signal = 0;
-
-class EndingSignals {
- public:
-  EndingSignals() {
-    struct sigaction note {};
-    note.sa_handler = [](int number) { caught_signal = number; };
-    for (size_t i = 0; i < kSignals.size(); ++i) {
-      sigaction(kSignals[i], nullptr, &previous_[i]);
-      if (previous_[i].sa_handler != SIG_IGN) sigaction(kSignals[i], &note, nullptr);
-    }
-  }
-  EndingSignals(const EndingSignals&) = delete;
-  EndingSignals& operator=(const EndingSignals&) = delete;
-  ~EndingSignals() {
-    for (size_t i = 0; i < kSignals.size(); ++i) sigaction(kSignals[i], &previous_[i], nullptr);
-  }
-
- private:
-  static constexpr std::array kSignals{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
-
-  std::array<struct sigaction, kSignals.size()> previous_{};
-};
 
 std::string_view setting(const char* name) {
   const char* value = std::getenv(name);
@@ -102,8 +81,7 @@ struct Screen::Curses {
   STIPPLE_IMPORT(library, wrefresh);
   STIPPLE_IMPORT(library, wgetch);
 
-  // Before newterm(), which would otherwise handle some of them by exiting with 1.
-  EndingSignals signals;
+  SavedActions ending_signals{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
   // Not the standard streams, which may carry a profile or a command's output.
   std::unique_ptr<FILE, FileCloser> terminal{std::fopen("/dev/tty", "r+e")};
   WINDOW* window = nullptr;
@@ -112,6 +90,8 @@ struct Screen::Curses {
 
 Screen::Screen() : curses_(std::make_unique<Curses>()) {
   Curses& curses = *curses_;
+  // Before newterm(), which would otherwise handle some of them by exiting with 1.
+  curses.ending_signals.catch_with([](int number) { caught_signal = number; });
   if (!curses.terminal) throw Error("there is no terminal to draw on; 'stipple record' and 'stipple report' need none");
   std::setlocale(LC_CTYPE, "");
   const bool known = curses.newterm(nullptr, curses.terminal.get(), curses.terminal.get()) != nullptr;
