@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <filesystem>
 
@@ -23,6 +24,14 @@ namespace {
 constexpr auto kKernelFileSystems =
     std::to_array<uint32_t>({PROC_SUPER_MAGIC, SYSFS_MAGIC, DEBUGFS_MAGIC, TRACEFS_MAGIC, SECURITYFS_MAGIC,
                              SELINUX_MAGIC, EFIVARFS_MAGIC, CGROUP_SUPER_MAGIC, CGROUP2_SUPER_MAGIC, BPF_FS_MAGIC});
+
+std::atomic<uint64_t> shortages = 0;
+
+Descriptor open_to_read(const std::string& path, int flags) {
+  Descriptor file(open(path.c_str(), flags | O_CLOEXEC));
+  if (!file && errno == EMFILE) ++shortages;
+  return file;
+}
 
 bool holds_plain_data(const Descriptor& file) {
   struct stat status {};
@@ -59,19 +68,19 @@ bool names_descriptor(std::string_view path) {
 }
 
 Descriptor open_regular_file(const std::string& path) {
-  constexpr int kFlags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
+  constexpr int kFlags = O_RDONLY | O_NONBLOCK | O_NOCTTY;
   // This opens nothing yet, and the name cannot be made to lead elsewhere between the check and the opening.
-  const Descriptor place(open(path.c_str(), O_PATH | O_CLOEXEC));
+  const Descriptor place = open_to_read(path, O_PATH);
   if (!holds_plain_data(place)) return Descriptor();
-  Descriptor file(open(place.path().c_str(), kFlags));
+  Descriptor file = open_to_read(place.path(), kFlags);
   if (file || errno != ENOENT) return file;
   // This process is in no /proc, so only the name is left.
-  file = Descriptor(open(path.c_str(), kFlags));
+  file = open_to_read(path, kFlags);
   return holds_plain_data(file) ? std::move(file) : Descriptor();
 }
 
 std::optional<std::string> read_file(const std::string& path) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const Descriptor file = open_to_read(path, O_RDONLY);
   if (!file) return std::nullopt;
   std::string text;
   std::array<char, 8192> buffer;
@@ -81,6 +90,8 @@ std::optional<std::string> read_file(const std::string& path) {
   }
   return text;
 }
+
+uint64_t descriptor_shortages() { return shortages; }
 
 std::optional<int64_t> read_number(const std::string& path) {
   return parse_number<int64_t>(trim(read_file(path).value_or("")));

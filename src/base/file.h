@@ -58,6 +58,8 @@ Descriptor open_regular_file(const std::string& path);
 
 // The contents of a file, or nothing, with errno set, if it cannot be read.
 std::optional<std::string> read_file(const std::string& path);
+// How often these two have failed for want of a descriptor. Most callers can only go on as if the file were not there.
+uint64_t descriptor_shortages();
 // The number in a one-line file such as a sysctl.
 std::optional<int64_t> read_number(const std::string& path);
 // Writes to an existing control file. On failure errno says why.

@@ -51,11 +51,11 @@ void Counters::open_on_threads(const Target& target) {
     if (pid && !processes.insert(*pid).second) continue;
     const size_t before = places_.size();
     for (const int32_t tid : list_threads(pid.value_or(id))) open({.tid = tid, .with_descendants = true}, -1);
-    if (places_.size() == before) throw Error("no process {} is running", id);
+    if (places_.size() == before) fail_to_find("process", id);
   }
   for (const int32_t tid : std::set(target.threads.begin(), target.threads.end())) {
     if (processes.contains(process_of(tid).value_or(0))) continue;
-    if (!open({.tid = tid}, -1)) throw Error("no thread {} is running", tid);
+    if (!open({.tid = tid}, -1)) fail_to_find("thread", tid);
   }
 }
 

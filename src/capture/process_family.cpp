@@ -41,7 +41,7 @@ bool may_inspect(int32_t pid) {
 ProcessFamily::ProcessFamily(std::span<const int32_t> roots) {
   for (const int32_t id : roots) {
     const auto pid = process_of(id);
-    if (!pid || !birth_of(*pid)) throw Error("no process {} is running", id);
+    if (!pid || !birth_of(*pid)) fail_to_find("process", id);
     roots_.push_back(*pid);
     adopt(*pid, now());
   }

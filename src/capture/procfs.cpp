@@ -44,7 +44,10 @@ std::vector<int> parse_cpu_list(std::string_view text) {
 
 std::vector<int> online_cpus() {
   const auto list = read_file("/sys/devices/system/cpu/online");
-  if (!list) throw Error("cannot read /sys/devices/system/cpu/online: {}; mount sysfs", describe_errno());
+  if (!list) {
+    const std::string_view advice = errno == ENOENT ? "; mount sysfs" : "";
+    throw Error("cannot read /sys/devices/system/cpu/online: {}{}", describe_errno(), advice);
+  }
   return parse_cpu_list(*list);
 }
 
@@ -69,6 +72,11 @@ std::optional<int32_t> process_of(int32_t tid) {
     if (take_word(line) == "Tgid:") return parse_number<int32_t>(line);
   }
   return std::nullopt;
+}
+
+void fail_to_find(std::string_view noun, int32_t id) {
+  if (errno == EMFILE) throw Error("cannot look for {} {}: {}", noun, id, describe_errno());
+  throw Error("no {} {} is running", noun, id);
 }
 
 std::string thread_name(int32_t tid) {

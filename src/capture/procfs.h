@@ -23,6 +23,8 @@ std::vector<int32_t> list_processes();
 std::vector<int32_t> list_threads(int32_t pid);
 // The process that a thread belongs to.
 std::optional<int32_t> process_of(int32_t tid);
+// For a "process" or "thread" that the last look at /proc did not find.
+[[noreturn]] void fail_to_find(std::string_view noun, int32_t id);
 std::string thread_name(int32_t tid);
 // Whether a thread is gone or a zombie; with `whole_process`, and no other thread of its process is left.
 bool has_ended(int32_t id, bool whole_process);

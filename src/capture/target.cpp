@@ -36,14 +36,14 @@ Attachment attach_running(const Target& target, Session& session) {
   for (const int32_t id : target.processes) {
     const auto pid = process_of(id);
     if (!pid || (processes.insert(*pid).second && !attach_threads(*pid, {.with_descendants = true}, session))) {
-      throw Error("no process {} is running", id);
+      fail_to_find("process", id);
     }
   }
   const std::set<int32_t> whole = processes;
   for (const int32_t tid : std::set(target.threads.begin(), target.threads.end())) {
     const auto pid = process_of(tid);
     if (pid && whole.contains(*pid)) continue;
-    if (!pid || !session.open({.tid = tid, .tracked = false})) throw Error("no thread {} is running", tid);
+    if (!pid || !session.open({.tid = tid, .tracked = false})) fail_to_find("thread", tid);
     // Any thread of its process may map code that this one then runs.
     if (processes.insert(*pid).second) attach_threads(*pid, {.sampled = false, .with_descendants = true}, session);
   }

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/thread.h"
 #include "formats/stipple/writer.h"
 #include "library/summary.h"
 #include "record/recorder.h"
@@ -53,7 +54,7 @@ class Recording::State {
     const std::future<void> start = started.get_future();
     {
       const BlockedSignals blocked;
-      ended_ = std::async(std::launch::async, &State::run, this, std::move(started));
+      ended_ = start_task(&State::run, this, std::move(started));
     }
     start.wait();
     if (!is_on_) ended_.get();

@@ -157,7 +157,7 @@ Recorder::Stop Recorder::record(SampleSink& sink, const std::function<void()>& t
         some_of(resolver->privileged_programs())));
   }
   if (options_.target.is_command()) unfinished_ = resolver->unfinished_processes();
-  if (stop == Stop::kTargetEnded) note_ending();
+  note_ending(stop);
   return stop;
 }
 

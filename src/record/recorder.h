@@ -81,8 +81,7 @@ class Recorder {
   // Those that are sampled as a whole; none for a job.
   std::vector<int> whole_cpus() const;
   void account(uint64_t sampled_time, uint64_t exits, const TimerWatch& watch);
-  // For a command that has ended by itself.
-  void note_ending();
+  void note_ending(Stop stop);
 
   RecordOptions options_;
   Profile& profile_;
@@ -94,6 +93,7 @@ class Recorder {
   Attachment attachment_;
   std::optional<Session> session_;
   std::vector<int32_t> unfinished_;  // The command's processes whose exit was not seen.
+  uint64_t earlier_shortages_ = descriptor_shortages();
   LiveStatus status_;
   std::atomic<bool> stop_requested_ = false;
 };

@@ -47,9 +47,13 @@ void Recorder::account(uint64_t sampled_time, uint64_t exits, const TimerWatch& 
   count_missed_time(coverage, quality);
 }
 
-void Recorder::note_ending() {
-  if (!command_ || !command_->ending()) return;
+void Recorder::note_ending(Stop stop) {
   Quality& quality = profile_.quality;
+  if (descriptor_shortages() != earlier_shortages_) {
+    quality.note(
+        "Files could not be opened for want of descriptors, which can cost names and stacks; raise 'ulimit -n'.");
+  }
+  if (stop != Stop::kTargetEnded || !command_ || !command_->ending()) return;
   if (std::string remark = command_->ending()->remark(); !remark.empty()) quality.note(std::move(remark));
   // The record of its exit may be among the lost.
   if (attachment_.job_cgroup && quality[Counter::kLostRingFull] == 0 &&

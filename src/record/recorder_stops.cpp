@@ -106,7 +106,7 @@ Recorder::Stop Recorder::record_without_events(SampleSink& sink, const std::func
   const auto& ending = command_->ending();
   sampler.report(stop == Stop::kTargetEnded ? ending->user_time + ending->kernel_time : 0, support_.explain_refusal(),
                  profile_.quality);
-  if (stop == Stop::kTargetEnded) note_ending();
+  note_ending(stop);
   return stop;
 }
 

@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "model/details.h"
 #include "pmu/decode/data_source.h"
 #include "pmu/encoding.h"
@@ -186,7 +187,7 @@ CheckResult check_counting(const std::string& name, const SamplingRequest& reque
 void run_selftest(const std::function<void(const CheckResult&)>& report) {
   const auto run = [&](auto check, const std::string& name, const SamplingRequest& request) {
     // A recording raises the priority of its thread and takes its signals, so each gets a thread of its own.
-    std::future<CheckResult> result = std::async(std::launch::async, check, name, request);
+    std::future<CheckResult> result = start_task(check, name, request);
     CheckResult ended;
     try {
       ended = result.get();

@@ -71,6 +71,12 @@ TEST(Pmcstat, SamplesIntoALogAndReadsIt) {
   EXPECT_THAT(sandbox.output("./pmcstat -P cpu-clock -G graph shares 0.1; cat graph"), HasSubstr("half @ "));
 }
 
+TEST(Pmcstat, ALogOnStandardOutputStillGetsItsVerdict) {
+  const Sandbox sandbox;
+  EXPECT_THAT(sandbox.run("stipple pmcstat -v -P cpu-clock -O /dev/stdout true > log").err, HasSubstr("Verdict"));
+  EXPECT_THAT(sandbox.output("stipple info log"), HasSubstr("cpu-clock"));
+}
+
 TEST(Pmcstat, AFailedStartAnalysesNoOlderLog) {
   const Sandbox sandbox;
   sandbox.output("stipple pmcstat -P cpu-clock -O log shares 0.1");

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "base/text.h"
 #include "capture/perf_event.h"
 #include "support/sandbox.h"
 
@@ -131,6 +132,25 @@ TEST_F(Installed, ARecordingLeavesItsProgramAsItWas) {
   prepare(kBuildExample);
   EXPECT_EQ(sandbox.output("example/build/hottest"),
             "110 200 0\n11 stipple\nthis recording has already been stopped\nrefused\nrefused\n");
+}
+
+TEST_F(Installed, TheLibraryNamesTheLimitThatStopsIt) {
+  sandbox.write("main.cpp", R"cpp(
+#include <stipple/stipple.h>
+#include <iostream>
+    int main() try {
+      stipple::api::Recording("self.stipple").stop();
+    } catch (const std::runtime_error& error) {
+      std::cout << error.what() << '\n';
+    })cpp");
+  prepare(kBuildExample);
+  const std::string errors = sandbox.output("for n in $(seq 4 12); do prlimit --nofile=$n example/build/hottest; done");
+  for (const std::string_view line : split(trim(errors), '\n')) {
+    EXPECT_THAT(std::string(line), HasSubstr("any open files"));
+    EXPECT_THAT(std::string(line), testing::Not(HasSubstr("sysfs")));
+  }
+  EXPECT_THAT(sandbox.output("prlimit --stack=64000000 --data=32000000 example/build/hottest"),
+              testing::StartsWith("cannot start a thread"));
 }
 
 }  // namespace

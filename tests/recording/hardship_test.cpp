@@ -34,6 +34,9 @@ TEST_F(Hardship, TooFewDescriptorsGiveAnErrorOrARecordingThatSaysWhatItLacks) {
     const Quality& quality = profile.profile.quality;
     EXPECT_GT(count(profile, has("main")) + quality.total(Shortfall::kCut) + quality.total(Shortfall::kUnnamed), 0)
         << limit;
+    if (quality[Counter::kUnnamedNoBinary] != 0) {
+      EXPECT_THAT(quality.notes(), testing::Contains(HasSubstr("for want of descriptors"))) << limit;
+    }
   }
   EXPECT_GT(recordings, 0);
 }

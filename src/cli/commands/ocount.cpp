@@ -56,7 +56,7 @@ std::vector<compat::CountedPart> parts_of(const OcountRequest& request) {
       throw UsageError("--separate-thread needs --process-list or --thread-list");
     for (const int32_t pid : target.processes) {
       const std::vector<int32_t> threads = list_threads(pid);
-      if (threads.empty()) throw Error("no process {} is running", pid);
+      if (threads.empty()) fail_to_find("process", pid);
       target.threads.insert(target.threads.end(), threads.begin(), threads.end());
     }
     for (const int32_t tid : target.threads) parts.push_back({{.threads = {tid}}, events});

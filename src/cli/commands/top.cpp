@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/thread.h"
 #include "cli/command.h"
 #include "cli/record_flags.h"
 #include "cli/survivors.h"
@@ -75,7 +76,7 @@ void parse(Arguments arguments, RecordOptions& recording, std::vector<std::strin
 std::optional<Recorder::Stop> record_beside(top::LiveView& view, Recorder& recorder, top::LiveSamples& samples) {
   std::atomic<bool> recording = true;
   top::Screen::take_signals(false);
-  std::future<bool> stayed = std::async(std::launch::async, [&] {
+  std::future<bool> stayed = start_task([&] {
     top::Screen::take_signals(true);
     const absl::Cleanup stop_recording = [&] { recorder.request_stop(); };
     while (recording) {
