@@ -11,11 +11,8 @@ constexpr uint64_t kSecond = 1'000'000'000;
 
 inline uint64_t to_nanoseconds(const timespec& time) { return time.tv_sec * kSecond + time.tv_nsec; }
 
-inline uint64_t now(clockid_t clock = CLOCK_MONOTONIC) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return to_nanoseconds(time);
-}
+// The monotonic clock is the kernel's own, which stamps samples, even in a time namespace.
+uint64_t now(clockid_t clock = CLOCK_MONOTONIC);
 
 constexpr double to_seconds(uint64_t nanoseconds) { return static_cast<double>(nanoseconds) / kSecond; }
 
