@@ -11,6 +11,20 @@
 #include "binary/dwarf_file.h"
 
 namespace stipple {
+namespace {
+
+// An absolute link below another root means a place below that root.
+std::unique_ptr<ElfFile> open_in_root(const std::string& path, const std::string& root) {
+  std::error_code ignored;
+  const bool is_below = !root.empty() && path.starts_with(root);
+  const std::filesystem::path target = is_below ? std::filesystem::read_symlink(path, ignored) : "";
+  auto file = target.is_absolute() ? ElfFile::open(root + target.string()) : nullptr;
+  return file != nullptr ? std::move(file) : ElfFile::open(path);
+}
+
+}  // namespace
+
+bool is_debug_file(const ElfFile& file) { return file.section(".symtab") != nullptr || has_dwarf(file); }
 
 std::string build_id_path(std::string_view directory, std::string_view id) {
   return fmt::format("{}/.build-id/{}/{}", directory, id.substr(0, 2), id.substr(2));
@@ -53,14 +67,17 @@ std::unique_ptr<ElfFile> find_debug_file(const ElfFile& binary, const std::strin
       candidates.push_back(fmt::format("{}/{}", directory, link));
     }
   }
+  // The binary itself may be among them, with its symbols and without its DWARF.
+  std::unique_ptr<ElfFile> only_symbols;
   for (const std::string& candidate : candidates) {
-    auto file = ElfFile::open(candidate);
-    if (file == nullptr || (file->section(".symtab") == nullptr && !has_dwarf(*file))) continue;
-    if (id.empty() ? crc32_z(0, file->image().data(), file->image().size()) == checksum : file->build_id() == id) {
-      return file;
-    }
+    auto file = open_in_root(candidate, search.root);
+    if (file == nullptr || !is_debug_file(*file)) continue;
+    if (id.empty() ? crc32_z(0, file->image().data(), file->image().size()) != checksum : file->build_id() != id)
+      continue;
+    if (has_dwarf(*file)) return file;
+    if (only_symbols == nullptr) only_symbols = std::move(file);
   }
-  return nullptr;
+  return only_symbols;
 }
 
 std::string expected_debug_file(const ElfFile& binary, std::string_view path) {

@@ -16,6 +16,9 @@ struct DebugSearch {
   std::vector<std::string> directories;  // Laid out as /usr/lib/debug is.
 };
 
+// Whether it has symbols or DWARF.
+bool is_debug_file(const ElfFile& file);
+
 // Where `directory` has the binary with this build id; its debug file ends in .debug.
 std::string build_id_path(std::string_view directory, std::string_view id);
 

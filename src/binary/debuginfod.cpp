@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/guarded_files.h"
 #include "base/text.h"
+#include "binary/debug_file.h"
 #include "binary/shared_library.h"
 
 namespace stipple {
@@ -28,11 +29,15 @@ std::string cache_directory() {
   return (caches.empty() ? variable("HOME") + "/.cache" : caches) + "/debuginfod_client";
 }
 
+std::string cache_entry(Debuginfod::Kind kind, const std::string& build_id) {
+  return fmt::format("{}/{}/{}", cache_directory(), build_id,
+                     kind == Debuginfod::Kind::kDebugFile ? "debuginfo" : "executable");
+}
+
 // Debian 12's library takes a cancelled request for one that the server denied, and leaves an empty file that says so
 // to every tool for ten minutes. A second try with more time would then find nothing.
 void forget_miss(Debuginfod::Kind kind, const std::string& build_id) {
-  const std::string path = fmt::format("{}/{}/{}", cache_directory(), build_id,
-                                       kind == Debuginfod::Kind::kDebugFile ? "debuginfo" : "executable");
+  const std::string path = cache_entry(kind, build_id);
   if (std::error_code ignored; std::filesystem::file_size(path, ignored) == 0) std::filesystem::remove(path, ignored);
 }
 
@@ -95,8 +100,13 @@ std::unique_ptr<ElfFile> Debuginfod::fetch(Kind kind, const std::string& build_i
   time_left_ -= std::min(time_left_, now() - start_);
   if (result >= 0) {
     auto file = ElfFile::open(Descriptor(result));
-    if (file != nullptr && file->build_id() == build_id) return file;
-    failure_ = fmt::format("the file that came for {} is not the one with its build id", name);
+    const bool is_same = file != nullptr && file->build_id() == build_id;
+    if (is_same && (kind != Kind::kDebugFile || is_debug_file(*file))) return file;
+    failure_ = fmt::format("the file that came for {} {}", name,
+                           is_same ? "is cut short or has no symbols" : "is not the one with its build id");
+    // The library would never ask again.
+    std::error_code ignored;
+    std::filesystem::remove(cache_entry(kind, build_id), ignored);
   } else if (cancelled_) {
     unanswered_.insert(name_);
     forget_miss(kind, build_id);

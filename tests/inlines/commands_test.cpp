@@ -74,6 +74,12 @@ TEST_F(Inlines, AStaleOrMissingDebugFileIsReportedUnlessItIsTheSystems) {
   EXPECT_EQ(expected_debug_file(*file, "/usr/local/lib/app"), "app.debug");
 }
 
+TEST_F(Inlines, ABinaryIsNotTakenForTheDebugFileOfTheSameName) {
+  record_spin("-g",
+              "mkdir .debug; objcopy --only-keep-debug app .debug/app; objcopy -g --add-gnu-debuglink=.debug/app app");
+  EXPECT_EQ(heaviest(), kWholeStack);
+}
+
 TEST_F(Inlines, NeedOnlyTheDebugFile) {
   record_spin();
   sandbox_.output("mkdir store; objcopy --only-keep-debug app store/app; rm app");

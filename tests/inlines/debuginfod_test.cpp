@@ -90,6 +90,19 @@ TEST_F(Debuginfod, ThatNeverAnswersCostsOnlyTheTimeLimit) {
       AllOf(HasSubstr(" s left"), HasSubstr("within 2 s")));
 }
 
+TEST_F(Debuginfod, ABadAnswerIsReportedAndNotKept) {
+  record_spin("-g", kStrip);
+  sandbox_.output(
+      "ln -s server/buildid/$(readelf -n app | grep -oP 'Build ID: \\K.*') entry; mkdir -p $(readlink entry)");
+  const std::string server = "DEBUGINFOD_CACHE_PATH=$PWD/cache DEBUGINFOD_URLS=file://$PWD/server";
+  sandbox_.output("head -c -200 served/app.debug >entry/debuginfo");
+  EXPECT_THAT(heaviest("", server), HasSubstr("is cut short"));
+  sandbox_.output("echo '<html>' >entry/debuginfo");
+  EXPECT_THAT(heaviest("", server), HasSubstr("is not the one"));
+  sandbox_.output("cp served/app.debug entry/debuginfo");
+  EXPECT_EQ(heaviest("", server), kWholeStack);
+}
+
 TEST_F(Debuginfod, ThatRefusesIsReported) {
   const DeadServer server(false);
   record_spin("");
