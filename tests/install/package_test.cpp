@@ -112,6 +112,7 @@ TEST_F(Installed, ARecordingLeavesItsProgramAsItWas) {
 
       uint64_t napped = 0;
       const Summary read = read_profile("second.stipple", [&](const Sample& sample) {
+        if (sample.event == "waiting" && sample.thread == "stipple") std::cout << "the recorder's own wait\n";
         for (const Frame& frame : sample.stack) napped += frame.function == "nap()" ? sample.period : 0;
       });
       std::cout << (read.samples == summary.samples) << (napped > 190000000) << ' '
@@ -137,19 +138,22 @@ TEST_F(Installed, ARecordingLeavesItsProgramAsItWas) {
 TEST_F(Installed, TheLibraryNamesTheLimitThatStopsIt) {
   sandbox.write("main.cpp", R"cpp(
 #include <stipple/stipple.h>
+#include <sys/resource.h>
 #include <iostream>
-    int main() try {
+    int main(int, char** words) try {
+      const rlimit descriptors{std::stoul(words[1]), std::stoul(words[1])};
+      setrlimit(RLIMIT_NOFILE, &descriptors);
       stipple::api::Recording("self.stipple").stop();
     } catch (const std::runtime_error& error) {
       std::cout << error.what() << '\n';
     })cpp");
   prepare(kBuildExample);
-  const std::string errors = sandbox.output("for n in $(seq 4 12); do prlimit --nofile=$n example/build/hottest; done");
+  const std::string errors = sandbox.output("for n in $(seq 4 12); do example/build/hottest $n; done");
   for (const std::string_view line : split(trim(errors), '\n')) {
     EXPECT_THAT(std::string(line), HasSubstr("any open files"));
     EXPECT_THAT(std::string(line), testing::Not(HasSubstr("sysfs")));
   }
-  EXPECT_THAT(sandbox.output("prlimit --stack=64000000 --data=32000000 example/build/hottest"),
+  EXPECT_THAT(sandbox.output("prlimit --stack=64000000 --data=32000000 example/build/hottest 500"),
               testing::StartsWith("cannot start a thread"));
 }
 

@@ -118,6 +118,8 @@ void WaitAccount::book_if_sure(Task task, Wait& wait, uint64_t time) {
 void WaitAccount::book(Task task, Wait& wait, uint64_t time) {
   if (time <= wait.since) return;
   const uint64_t length = time - std::exchange(wait.since, time);
+  const ThreadId thread = witness_.row_of(task);
+  if (own_ && task.first == own_->first && task.second != task.first && profile_[thread].name == own_->second) return;
   profile_.quality[Counter::kWaitingTime] += length;
   if (!wait.stack) profile_.quality[Counter::kWaitingWithoutStack] += length;
   if (wait.state != State::kBlocked) preempted_time_ += length;
@@ -125,7 +127,7 @@ void WaitAccount::book(Task task, Wait& wait, uint64_t time) {
   sink_.add({.time = time,
              .period = length,
              .stack = wait.stack ? *wait.stack : *unknown_,
-             .thread = witness_.row_of(task),
+             .thread = thread,
              .event = event_});
 }
 

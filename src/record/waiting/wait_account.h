@@ -57,6 +57,9 @@ class WaitAccount {
   void advance(uint64_t time);
   void finish(uint64_t time);
 
+  // The threads of this name in this process are the recorder's own, and their waits are not booked.
+  void pass_over(int32_t pid, std::string_view name) { own_.emplace(pid, name); }
+
   uint64_t preempted_time() const { return preempted_time_; }
   bool had_losses() const { return last_loss_ != 0; }
 
@@ -82,6 +85,7 @@ class WaitAccount {
   SampleSink& sink_;
   std::map<Task, Wait> threads_;
   std::optional<StackId> unknown_;
+  std::optional<std::pair<int32_t, std::string>> own_;
   uint64_t last_loss_ = 0;
   uint64_t preempted_time_ = 0;
 };

@@ -1,5 +1,7 @@
 #include "record/waiting/waiting.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "base/clock.h"
@@ -57,6 +59,8 @@ Waiting::Waiting(Session& session, const Target& target, bool user_only, Profile
   for (const int32_t tid : target.threads) {
     if (!whole_processes_.contains(process_of(tid).value_or(tid))) single_threads_.insert(tid);
   }
+  // A program that records itself. The recorder's threads inherit their name from this one.
+  if (whole_processes_.contains(getpid())) account_.pass_over(getpid(), thread_name(gettid()));
   if (!session.plan().back().has_stacks) session.report_to(reader_);
 }
 
@@ -175,7 +179,11 @@ void Waiting::finish(uint64_t time) {
     quality.note(
         "Some waits may be missing or too long, as the kernel's buffer was full; raise 'ulimit -l', or lower -F.");
   }
-  if (reader_.was_refused() && quality[Counter::kWaitingWithoutStack] > quality[Counter::kWaitingTime] / 100) {
+  if (quality[Counter::kWaitingWithoutStack] <= quality[Counter::kWaitingTime] / 100) return;
+  if (!is_proc_ours()) {
+    quality.note(
+        "The stacks of blocked threads need this PID namespace's /proc; mount it, as 'unshare --mount-proc' does.");
+  } else if (reader_.was_refused()) {
     quality.note(
         "This user may not read the stacks of some blocked threads; run the program under 'stipple record', or see "
         "kernel.yama.ptrace_scope.");
