@@ -66,6 +66,14 @@ std::vector<int32_t> list_processes() { return list_numbered("/proc"); }
 
 std::vector<int32_t> list_threads(int32_t pid) { return list_numbered(fmt::format("/proc/{}/task", pid)); }
 
+int32_t living_thread(int32_t pid) {
+  const auto is_living = [](int32_t tid) { return access(fmt::format("/proc/{}/root", tid).c_str(), F_OK) == 0; };
+  if (is_living(pid) || errno != ENOENT) return pid;
+  const std::vector<int32_t> threads = list_threads(pid);
+  const auto found = std::ranges::find_if(threads, is_living);
+  return found != threads.end() ? *found : pid;
+}
+
 std::optional<int32_t> process_of(int32_t tid) {
   const std::string status = read_file(fmt::format("/proc/{}/status", tid)).value_or("");
   for (std::string_view line : split(status, '\n')) {

@@ -21,6 +21,8 @@ bool is_in_first_pid_namespace();
 bool is_proc_ours();
 std::vector<int32_t> list_processes();
 std::vector<int32_t> list_threads(int32_t pid);
+// `pid`, or another of its threads if the main one has ended: /proc then shows no files and no memory under `pid`.
+int32_t living_thread(int32_t pid);
 // The process that a thread belongs to.
 std::optional<int32_t> process_of(int32_t tid);
 // For a "process" or "thread" that the last look at /proc did not find.

@@ -49,6 +49,9 @@ ModuleId CodeModule::id(const MappedRange& range) {
   constexpr std::string_view kDeleted = " (deleted)";
   Module module{kind_, file_.path, binary_ ? binary_->file().build_id() : file_.build_id};
   if (module.path.ends_with(kDeleted)) module.path.resize(module.path.size() - kDeleted.size());
+  if (binary_ && module.build_id.empty() && host_.is_shadowed(file_)) {
+    frames_.profile().origin.facts[shadowed_fact(module.path)] = "another file was sampled under this path";
+  }
   id_ = frames_.profile().intern(module);
   return *id_;
 }

@@ -24,6 +24,12 @@ struct MappedFile {
   auto operator<=>(const MappedFile&) const = default;
 };
 
+// A 32-bit process has another vDSO, which goes by this path.
+constexpr std::string_view kNarrowVdso = "[vdso32]";
+
+// The key of the fact that a recording has for each sampled binary that has no build id and is shadowed.
+inline std::string shadowed_fact(const std::string& path) { return "shadowed:" + path; }
+
 // A place where a file is mapped.
 struct MappedRange {
   int32_t pid = kUnknownId;
@@ -83,6 +89,8 @@ class Host {
   virtual bool hold(const MappedFile& /*file*/, const MappedRange& /*range*/, const ParentFinder& /*parent_of*/) {
     return false;
   }
+  // Whether another file than the mapped one is at its path, as Stipple sees it.
+  virtual bool is_shadowed(const MappedFile& /*file*/) { return false; }
   // Whether this one number stands for all the processes outside Stipple's PID namespace.
   virtual bool is_outside(int32_t /*pid*/) const { return false; }
   // Tells `sink` of the present state of a process whose beginning was not seen.

@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -16,6 +17,7 @@
 #include <filesystem>
 
 #include "base/clock.h"
+#include "capture/procfs.h"
 #include "resolve/loaded_image.h"
 
 namespace stipple {
@@ -29,6 +31,7 @@ constexpr uint64_t kGrace = 5 * kSecond;
 constexpr uint64_t kLongestLag = 60 * kSecond;
 constexpr uint64_t kYouth = 3600 * kSecond;
 constexpr off_t kLargestCopy = 1 << 20;
+constexpr uint64_t kVersionOfNoFile = 1;
 
 // These give stat() another device than they give a map record.
 bool hides_its_device(const Descriptor& file) {
@@ -97,7 +100,27 @@ std::unique_ptr<Binary> to_binary(std::unique_ptr<ElfFile> elf, const MappedFile
   return binary;
 }
 
-std::string root_of(int32_t pid) { return fmt::format("/proc/{}/root", pid); }
+bool has_symbols(Binary& binary) {
+  return binary.file().section(".symtab") != nullptr || binary.debug_file() != nullptr;
+}
+
+std::string root_of(int32_t pid) { return fmt::format("/proc/{}/root", living_thread(pid)); }
+
+bool has_other_root(int32_t pid) {
+  const auto differ = [](const std::string& theirs, const char* ours) {
+    std::error_code error;
+    return !std::filesystem::equivalent(theirs, ours, error) && !error && access(theirs.c_str(), F_OK) == 0;
+  };
+  const std::string proc = fmt::format("/proc/{}", living_thread(pid));
+  return differ(proc + "/ns/mnt", "/proc/thread-self/ns/mnt") || differ(proc + "/root", "/");
+}
+
+// A file system without a disk gets the device number of one that was unmounted, and an overlay has no generations.
+bool may_have_reused_numbers(const MapEvent& event) {
+  struct stat own_root {};
+  return event.inode_generation == 0 && major(event.device) == 0 && stat("/", &own_root) == 0 &&
+         own_root.st_dev != event.device;
+}
 
 }  // namespace
 
@@ -127,9 +150,9 @@ LiveFiles::Found LiveFiles::find(const MappedFile& file, const MappedRange& rang
   if (!has_proc_) return {};
   if (Found found = find_in_root_of(range.pid, file, true)) return found;
   // The ways to a file that has lost its name. Only root may take the first.
-  for (const std::string& path :
-       {fmt::format("/proc/{}/map_files/{:x}-{:x}", range.pid, range.start.value, range.end.value),
-        fmt::format("/proc/{}/exe", range.pid)}) {
+  const int32_t tid = living_thread(range.pid);
+  for (const std::string& path : {fmt::format("/proc/{}/map_files/{:x}-{:x}", tid, range.start.value, range.end.value),
+                                  fmt::format("/proc/{}/exe", tid)}) {
     if (const Descriptor unnamed = open_if_same(path, file, true)) {
       return {.binary = to_binary(read_elf(unnamed), file, root_of(range.pid))};
     }
@@ -166,7 +189,12 @@ uint64_t LiveFiles::version_of(const MapEvent& event) const {
   const auto is_at = [&](const std::string& root) {
     return stat((root + std::string(event.path)).c_str(), &status) == 0 && status.st_ino == event.inode;
   };
-  if (!is_at("") && !(has_proc_ && is_at(root_of(event.pid)))) return 0;
+  const auto is_seen_by = [&](int32_t pid) { return has_proc_ && is_at(root_of(pid)); };
+  if (!is_at("") && !is_seen_by(event.pid)) {
+    if (!has_proc_ || !may_have_reused_numbers(event) || access(root_of(event.pid).c_str(), F_OK) == 0) return 0;
+    // Its container may have gone with it, and an earlier one may have had another file under the same numbers.
+    if (std::ranges::none_of(residents_, is_seen_by)) return kVersionOfNoFile;
+  }
   // If it was written after it was mapped, no file has the version that is wanted.
   const uint64_t lag = now() - event.time;
   const bool is_newer =
@@ -189,10 +217,24 @@ bool LiveFiles::hold(const MappedFile& file, const MappedRange& range, const Par
 std::unique_ptr<Binary> LiveFiles::open(const MappedFile& file, const MappedRange& range) {
   auto held = held_.extract(file);
   Found found = held ? std::move(held.mapped().found) : find(file, range, [](int32_t) { return kUnknownId; });
-  if (found.binary) return std::move(found.binary);
-  if (found.descriptor && is_same_version(found.descriptor, file))
-    return to_binary(ElfFile::open(found.descriptor), file, "");
-  return has_proc_ ? to_binary(read_loaded_image(file, range), file, root_of(range.pid)) : nullptr;
+  if (found.descriptor && is_same_version(found.descriptor, file)) {
+    found.binary = to_binary(ElfFile::open(found.descriptor), file, "");
+  }
+  if (!has_proc_) return std::move(found.binary);
+  if (!found.binary) {
+    const MappedRange living{living_thread(range.pid), range.start, range.end};
+    return to_binary(read_loaded_image(file, living), file, root_of(range.pid));
+  }
+  // The host may have the same build as a container, and only the container its symbols.
+  if (!has_symbols(*found.binary) && has_other_root(range.pid)) {
+    Found own = find_in_root_of(range.pid, file, true);
+    if (own.binary && has_symbols(*own.binary)) return std::move(own.binary);
+  }
+  return std::move(found.binary);
+}
+
+bool LiveFiles::is_shadowed(const MappedFile& file) {
+  return access(file.path.c_str(), F_OK) == 0 && !open_if_same(file.path, file, false);
 }
 
 }  // namespace stipple

@@ -24,6 +24,7 @@ class LiveFiles {
   uint64_t version_of(const MapEvent& event) const;
   bool hold(const MappedFile& file, const MappedRange& range, const ParentFinder& parent_of);
   std::unique_ptr<Binary> open(const MappedFile& file, const MappedRange& range);
+  static bool is_shadowed(const MappedFile& file);
 
  private:
   // One of the two. A descriptor costs less, but a container's debug file must be found while the container is there.

@@ -10,6 +10,7 @@
 #include "binary/running_kernel.h"
 #include "capture/process_memory.h"
 #include "capture/procfs.h"
+#include "resolve/loaded_image.h"
 
 namespace stipple {
 
@@ -23,12 +24,13 @@ LiveHost::LiveHost(const JobCgroup* job)
 std::unique_ptr<Binary> LiveHost::open(const MappedFile& file, const MappedRange& range) {
   if (file.path.starts_with('/')) return files_.open(file, range);
   auto elf = file.path == "[vdso]" ? running_kernel_vdso() : nullptr;
+  if (file.path == kNarrowVdso && has_proc_) elf = read_vdso({living_thread(range.pid), range.start, range.end});
   if (elf == nullptr) return nullptr;
   return std::make_unique<Binary>(std::move(elf), file.path, DebugSearch{.directories = {kSystemDebugDirectory}});
 }
 
 bool LiveHost::hold(const MappedFile& file, const MappedRange& range, const ParentFinder& parent_of) {
-  return file.path.starts_with('/') && files_.hold(file, range, parent_of);
+  return file.path.starts_with('/') ? files_.hold(file, range, parent_of) : file.path == kNarrowVdso;
 }
 
 std::string LiveHost::cgroup_path(uint64_t id, int32_t tid, std::string_view recorded) {

@@ -22,6 +22,7 @@ class LiveHost final : public Host {
   std::string cgroup_path(uint64_t id, int32_t tid, std::string_view recorded) override;
   uint64_t version_of(const MapEvent& event) override { return files_.version_of(event); }
   bool hold(const MappedFile& file, const MappedRange& range, const ParentFinder& parent_of) override;
+  bool is_shadowed(const MappedFile& file) override { return LiveFiles::is_shadowed(file); }
   bool is_outside(int32_t pid) const override { return pid == 0 && !sees_all_processes_; }
   void describe_process(int32_t pid, RawSink& sink) override;
   std::string thread_name(int32_t tid) override;

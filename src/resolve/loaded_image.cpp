@@ -186,4 +186,11 @@ std::unique_ptr<ElfFile> read_loaded_image(const MappedFile& file, const MappedR
   return nullptr;
 }
 
+std::unique_ptr<ElfFile> read_vdso(const MappedRange& range) {
+  constexpr uint64_t kLargestVdso = 1 << 20;
+  std::vector<uint8_t> image(std::min(range.end - range.start, kLargestVdso));
+  const bool is_whole = read_process_memory(range.pid, range.start.value, image) == std::ssize(image);
+  return is_whole ? ElfFile::from_image(image) : nullptr;
+}
+
 }  // namespace stipple

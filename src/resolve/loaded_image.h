@@ -10,5 +10,7 @@ namespace stipple {
 // ordinary user can get of a deleted library. It has the code, the unwind tables, the build id and the exported
 // functions. Null if the process has gone or may not be read.
 std::unique_ptr<ElfFile> read_loaded_image(const MappedFile& file, const MappedRange& range);
+// A vDSO is mapped whole.
+std::unique_ptr<ElfFile> read_vdso(const MappedRange& range);
 
 }  // namespace stipple

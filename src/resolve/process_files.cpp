@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "capture/procfs.h"
 
 namespace stipple {
 namespace {
@@ -34,21 +35,23 @@ std::optional<uint64_t> start_date(const std::string& proc) {
 }  // namespace
 
 ProcessFiles::ProcessFiles(int32_t pid, uint64_t earliest_start, Quality& quality)
-    : proc_(fmt::format("/proc/{}", pid)),
+    : pid_(pid),
       quality_(quality),
-      in_reach_(is_in_reach(proc_)),
-      temporary_(::open(in_reach_ ? (proc_ + "/root/tmp").c_str() : "/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC)),
-      memory_(::open((proc_ + "/mem").c_str(), O_RDONLY | O_CLOEXEC)),
-      own_pid_(in_reach_ ? static_cast<int32_t>(last_in_status(proc_, "NSpid:").value_or(pid)) : pid),
-      user_(last_in_status(proc_, "Uid:").value_or(geteuid())),
-      start_date_(start_date(proc_).value_or(earliest_start)) {}
+      in_reach_(is_in_reach(proc())),
+      temporary_(::open(in_reach_ ? (proc() + "/root/tmp").c_str() : "/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC)),
+      memory_(::open((proc() + "/mem").c_str(), O_RDONLY | O_CLOEXEC)),
+      own_pid_(in_reach_ ? static_cast<int32_t>(last_in_status(proc(), "NStgid:").value_or(pid)) : pid),
+      user_(last_in_status(proc(), "Uid:").value_or(geteuid())),
+      start_date_(start_date(fmt::format("/proc/{}", pid)).value_or(earliest_start)) {}
+
+std::string ProcessFiles::proc() const { return fmt::format("/proc/{}", living_thread(pid_)); }
 
 Descriptor ProcessFiles::open_perf_map() const {
   return open_at(temporary_.get(), fmt::format("perf-{}.map", own_pid_));
 }
 
 Descriptor ProcessFiles::open(const std::string& path) const {
-  return open_at(AT_FDCWD, is_in_reach(proc_) ? proc_ + "/root" + path : path);
+  return open_at(AT_FDCWD, is_in_reach(proc()) ? proc() + "/root" + path : path);
 }
 
 Descriptor ProcessFiles::open_at(int directory, const std::string& path) const {
@@ -61,7 +64,7 @@ Descriptor ProcessFiles::open_at(int directory, const std::string& path) const {
   // An earlier process with the same id left it.
   if (to_nanoseconds(status.st_mtim) + kLongestTick < start_date_) return Descriptor();
   // A server may give up root before or after it makes the file.
-  if (!S_ISREG(status.st_mode) || (status.st_uid != user_ && status.st_uid != last_in_status(proc_, "Uid:"))) {
+  if (!S_ISREG(status.st_mode) || (status.st_uid != user_ && status.st_uid != last_in_status(proc(), "Uid:"))) {
     quality_.note("A perf map or jitdump was ignored, as it is not a plain file that belongs to its process's user.");
     return Descriptor();
   }

@@ -25,9 +25,10 @@ class ProcessFiles {
   const Descriptor& memory() const { return memory_; }
 
  private:
+  std::string proc() const;
   Descriptor open_at(int directory, const std::string& path) const;
 
-  std::string proc_;
+  int32_t pid_;
   Quality& quality_;
   bool in_reach_;  // Its root directory was, when it was first seen.
   Descriptor temporary_;

@@ -12,13 +12,14 @@
 namespace stipple {
 namespace {
 
-// Without a build id, the file at a path is the recorded one if this is the recorded machine, and the file has been
-// neither written nor renamed since the recording began. Returns its inode, or 0.
+// Without a build id, the file at a path is the recorded one if this is the recorded machine, the recorder saw it
+// there, and it has been neither written nor renamed since the recording began. Returns its inode, or 0.
 uint64_t untouched_inode(const std::string& path, const Origin& origin) {
   utsname names{};
   struct stat status {};
   if (uname(&names) != 0 || origin.fact("host") != names.nodename || stat(path.c_str(), &status) != 0) return 0;
-  return status.st_ctim.tv_sec * kSecond + status.st_ctim.tv_nsec < origin.start_date ? status.st_ino : 0;
+  if (origin.facts.contains(shadowed_fact(path))) return 0;
+  return to_nanoseconds(status.st_ctim) < origin.start_date ? status.st_ino : 0;
 }
 
 }  // namespace

@@ -116,6 +116,10 @@ class TaskResolver final : public Resolver {
       process.losses_seen = losses_;
       if (!process.launching) host_.describe_process(raw.pid, *this);
     }
+    if (raw.pid == 0 && !raw.in_kernel && host_.is_outside(raw.pid)) {
+      profile_.quality.note(
+          "Processes outside Stipple's PID namespace get no names and no whole stacks; record from the outer one.");
+    }
     ThreadState& thread = tasks_.thread(raw.pid, raw.tid);
     if (raw.cgroup != 0 && std::exchange(thread.cgroup, raw.cgroup) != raw.cgroup) thread.row.reset();
     if (!thread.row) thread_row(raw.pid, raw.tid);
@@ -141,8 +145,7 @@ class TaskResolver final : public Resolver {
 
   CodeModule& module_of(const MapEvent& event, bool anonymous) {
     MapEvent file = anonymous ? MapEvent{.path = "[anonymous]"} : event;
-    // A 32-bit process has another vDSO.
-    if (event.path == "[vdso]" && event.start.value <= UINT32_MAX) file.path = "[vdso32]";
+    if (event.path == "[vdso]" && event.start.value <= UINT32_MAX) file.path = kNarrowVdso;
     const FileKey<std::string_view> key(file.inode, file.inode_generation, file.device, as_text(file.build_id),
                                         file.path);
     auto known = modules_.find(key);

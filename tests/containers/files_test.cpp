@@ -66,6 +66,58 @@ TEST_F(Files, UseTheContainersDebugFiles) {
   EXPECT_TRUE(has_whole(record_as_user("stipple record -q -- ./contain red '/mnt/app 0.5'"), frames_of("red")));
 }
 
+TEST_F(Files, UseTheContainersSymbolsWhereTheHostHasTheSameBuildStripped) {
+  sandbox.output(R"(cp -r red host; strip host/*; cp -r host linked; cd linked
+                    id=$(readelf -n libwork.so | grep -oP 'Build ID: \K.*'); mkdir -p debug/.build-id/${id:0:2}
+                    cp ../red/libwork.so work.debug; ln -s /mnt/work.debug debug/.build-id/${id:0:2}/${id:2}.debug)");
+  const std::string run = "mount --bind /mnt host; LD_LIBRARY_PATH=host host/app 0.5";
+  EXPECT_TRUE(has_whole(record(fmt::format("stipple record -q -- ./contain red '{}'", run)), frames_of("red")));
+  if (sandbox.run("test -d /usr/lib/debug").status != 0) GTEST_SKIP() << "there is no /usr/lib/debug to mount on";
+  const LoadedProfile linked =
+      record(fmt::format("stipple record -q -- ./contain linked 'mount --bind /mnt/debug /usr/lib/debug; {}'", run));
+  EXPECT_THAT(::testing::PrintToString(linked.by_stack()), HasSubstr(";red_work;red_inner"));
+}
+
+TEST_F(Files, WithoutABuildIdGetNoLinesFromTheHostsFileAtTheirPath) {
+  sandbox.output(R"(for name in inside outside; do mkdir $name
+      echo "static inline void $name(void) { for (volatile long i = 0; i < 200000000; ++i) {} }
+            int main(void) { $name(); }" | gcc -O2 -g -Wl,--build-id=none -o $name/app -x c -; done; sleep 0.05)");
+  sandbox.output("stipple record -q -o own.stipple -- outside/app");
+  EXPECT_THAT(sandbox.output("stipple export --to folded own.stipple"), HasSubstr(";main;outside_[i]"));
+  sandbox.output("stipple record -q -- ./contain inside 'mount --bind /mnt outside; outside/app; sleep 0.3'");
+  EXPECT_THAT(sandbox.output("stipple export --to folded"),
+              ::testing::AllOf(HasSubstr(";main "), ::testing::Not(HasSubstr("outside_[i]"))));
+}
+
+// Each new overlay gets the device and inode numbers of the one before.
+TEST_F(Files, OfAShortContainerNeverGetTheNamesOfTheOneBefore) {
+  sandbox.output("./build red red -Wl,--build-id=none; ./build tan tan -Wl,--build-id=none");
+  sandbox.write("overlay",
+                R"(mkdir /mnt/low /mnt/up /mnt/work /mnt/all; cp $1/libwork.so /mnt/low; cp $1/app /mnt/low/app
+      mount -t overlay none -o lowerdir=/mnt/low,upperdir=/mnt/up,workdir=/mnt/work /mnt/all || exit 9
+      ln -s all/app /mnt/$1; LD_LIBRARY_PATH=/mnt/all /mnt/$1 $2)");
+  if (sandbox.run("./contain red 'sh overlay red 0'").status == 9) GTEST_SKIP() << "no overlay can be mounted here";
+  sandbox.output(R"(stipple record -q -- bash -c './contain red "sh overlay red 0.4"
+                      for i in $(seq 10); do ./contain tan "sh overlay tan 0.01"; done')");
+  const std::string stacks = sandbox.output("stipple export --to folded");
+  EXPECT_THAT(stacks, HasSubstr("red_inner"));
+  EXPECT_THAT(stacks, ::testing::Not(::testing::ContainsRegex("(^|\n)tan;[^\n]*red_")));
+}
+
+TEST_F(Files, AreFoundWhenTheMainThreadHasEnded) {
+  sandbox.output(R"(echo '#include <dlfcn.h>
+      #include <pthread.h>
+      #include <unistd.h>
+      void* run(void* unused) {
+        usleep(100000);
+        ((void (*)(double))dlsym(dlopen("/mnt/libwork.so", RTLD_NOW), "red_work"))(0.6);
+        return 0;
+      }
+      int main() { pthread_t thread; pthread_create(&thread, 0, run, 0); pthread_exit(0); }' | gcc -o red/late -x c -)");
+  const LoadedProfile profile = record_as_user("stipple record -q -- ./contain red '/mnt/late; :'");
+  EXPECT_THAT(::testing::PrintToString(profile.by_stack()), HasSubstr(";run;red_work;red_inner"));
+}
+
 TEST_F(Files, ThatAreReplacedWhileTheyRunKeepTheirOwnNames) {
   for (const char* flags : {"", "-Wl,--build-id=none"}) {
     sandbox.output(fmt::format("rm -rf run started; ./build red red {0}; ./build blue blue {0}", flags));
@@ -119,6 +171,22 @@ TEST_F(Contained, StippleTakesNothingFromAnotherNamespacesProc) {
   const Outcome outcome = sandbox.run(unshare + "stipple record -p 1 -d 0.1");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, HasSubstr("/proc is not that of this PID namespace"));
+  EXPECT_THAT(sandbox
+                  .run(as_user() +
+                       " unshare -Urpf ./stipple record --wall -o wall -- sleep 0.3 2>&1 | xargs -d '\\n' | tr -s ' '")
+                  .out,
+              HasSubstr("this PID namespace's /proc"));
+}
+
+TEST_F(Contained, StippleKeepsTheKernelsTimeInATimeNamespace) {
+  if (sandbox.run("unshare -UrTf --monotonic 1 true").status != 0) GTEST_SKIP() << "no time namespace can be made";
+  for (const int offset : {100'000, -1}) {
+    const LoadedProfile profile =
+        record(fmt::format("unshare -UrTf --monotonic {} stipple record -q -- shares 0.1", offset));
+    ASSERT_FALSE(profile.samples.empty());
+    EXPECT_GT(profile.samples.front().time, profile.profile.origin.start_time) << offset;
+    EXPECT_LT(profile.samples.back().time, profile.profile.origin.end_time) << offset;
+  }
 }
 
 }  // namespace

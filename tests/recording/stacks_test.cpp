@@ -169,6 +169,16 @@ INSTANTIATE_TEST_SUITE_P(
                       std::pair("frame_pointers", "gcc -O0 -fno-asynchronous-unwind-tables")),
     [](const auto& build) { return build.param.first; });
 
+TEST_F(Stacks, LeadThroughTheVdsoOfA32BitProgram) {
+  build(R"(
+    #include <time.h>
+    int main(void) { struct timespec time; while (clock() < 400000) clock_gettime(CLOCK_MONOTONIC, &time); })",
+        "gcc -O2 -m32");
+  const auto profile = record("stipple record -- ./app");
+  EXPECT_GE(percent(profile, has("main")), 90);
+  EXPECT_EQ(profile.profile.quality[Counter::kUnnamedNoBinary], 0);
+}
+
 TEST_F(Stacks, AStrippedFunctionIsOneRowAtItsStart) {
   build(kChain);
   const std::string start = sandbox.output("printf '%#x' 0x$(nm app | awk '/ leaf$/ { print $1 }'); strip app");
