@@ -8,6 +8,7 @@
 #include "base/output.h"
 #include "cli/command.h"
 #include "cli/dates.h"
+#include "formats/oprofile_tree/reader.h"
 #include "formats/read_profile.h"
 
 namespace stipple {
@@ -17,6 +18,8 @@ void tell_of_hidden_profiles(const std::vector<std::string>& names, const std::v
   for (const std::string& name : names) {
     const auto is_inside = [&](const ProfileFile& file) { return file.optional && file.path.starts_with(name); };
     if (std::ranges::none_of(files, is_inside) || !is_profile_directory(name)) continue;
+    // A session of `stipple operf` is nothing but its .stipple files.
+    if (const auto session = oprofile::find_session(name); session && !oprofile::has_sample_files(*session)) continue;
     tell_user(
         fmt::format("Only the .stipple files in {} are read; move them out to read the recording beside them.", name));
   }

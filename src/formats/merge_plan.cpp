@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "formats/oprofile_tree/reader.h"
 #include "formats/read_profile.h"
 #include "model/labels.h"
 
@@ -29,13 +30,19 @@ std::vector<std::string> expand_pattern(const std::string& name) {
   return paths;
 }
 
+void add_recordings(const fs::path& folder, std::set<std::string>& found) {
+  if (oprofile::holds_sessions(folder)) return add_recordings(folder / "current", found);
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    if (!entry.is_symlink() && entry.is_directory()) add_recordings(entry.path(), found);
+    if (entry.path().extension() == ".stipple" && entry.is_regular_file()) found.insert(entry.path());
+  }
+}
+
 std::set<std::string> recordings_below(const std::string& path) {
   std::set<std::string> found;
   if (std::error_code ignored; !fs::is_directory(path, ignored)) return found;
   try {
-    for (const auto& entry : fs::recursive_directory_iterator(path)) {
-      if (entry.path().extension() == ".stipple" && entry.is_regular_file()) found.insert(entry.path());
-    }
+    add_recordings(path, found);
   } catch (const fs::filesystem_error& error) {
     throw Error("cannot list all of {}: {}", path, error.code().message());
   }

@@ -37,7 +37,8 @@ struct MergePlan {
   std::map<std::string, std::string> facts;
 };
 
-// Each name is a file, a pattern, or a folder that stands for the .stipple files below it. No file comes twice.
+// Each name is a file, a pattern, or a folder that stands for the .stipple files below it, less those of
+// OProfile's older sessions. No file comes twice.
 std::vector<ProfileFile> find_profiles(const std::vector<std::string>& names);
 
 // Notes in `quality` the files that it cannot read.

@@ -112,6 +112,27 @@ TEST_F(Merge, WhatAFolderStandsForIsToldWhereItMayMislead) {
               HasSubstr("Only the .stipple files in day are read"));
 }
 
+TEST_F(Merge, OfOperfsSessionsOnlyTheCurrentOneCounts) {
+  box.output(R"(mkdir -p op/oprofile_data/samples/{current,previous}; cd op/oprofile_data/samples
+    cp ../../../day/a.stipple current/run1.stipple; cp ../../../day/b.stipple previous/run1.stipple)");
+  const auto expect = [&](const std::string& name, const char* stacks) {
+    const Outcome outcome = box.run("stipple export --to folded " + name);
+    EXPECT_EQ(outcome.out, stacks) << name;
+    EXPECT_THAT(outcome.err, testing::Not(HasSubstr("Only the"))) << name;
+  };
+  for (const char* name : {"op", "op/oprofile_data", "op/oprofile_data/", "op/oprofile_data/samples/.", "'op/o*'"}) {
+    expect(name, "app;main;second 5\n");
+  }
+  expect("op/oprofile_data/samples/previous", "app;main;first 3\n");
+  expect("'op/oprofile_data/samples/*'", "app;main;first 3\napp;main;second 5\n");
+  box.output("cp day/late/c.stipple op/oprofile_data/samples/current/run2.by-cpu.stipple");
+  expect("op/oprofile_data", "app;main;first 7\napp;main;second 5\n");
+  EXPECT_THAT(box.run("mkdir op/oprofile_data/samples/current/{root}; stipple info op").err, HasSubstr("Only the"));
+
+  box.output("mkdir samples; mv day/late samples/current; mv day samples/older");
+  expect("samples", "app;main;first 10\napp;main;second 5\n");
+}
+
 TEST_F(Merge, BranchesKeepTheirNames) {
   LoadedProfile made = recording_at(3);
   made.add_samples("jumper");

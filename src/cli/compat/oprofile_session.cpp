@@ -68,8 +68,7 @@ std::string recording_name(unsigned run, Separation separation) {
 
 void Sessions::read(const std::string& directory, const Request& request) {
   const std::vector<std::string> recordings = oprofile::recordings_in(directory);
-  const auto is_tree = [](const std::string& name) { return name.starts_with('{'); };
-  if (recordings.empty() || std::ranges::any_of(list_directory(directory), is_tree)) read_tree(directory, request);
+  if (recordings.empty() || oprofile::has_sample_files(directory)) read_tree(directory, request);
   for (const std::string& name : recordings) read_recording(fmt::format("{}/{}", directory, name), request);
 }
 

@@ -1,6 +1,7 @@
 #include "formats/oprofile_tree/reader.h"
 
 #include <absl/container/flat_hash_map.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -24,18 +25,6 @@ struct TreeFile {
   std::string path;  // From the session's directory.
   SamplePath name;
 };
-
-// The user may name a session, or any directory above it up to the one in which operf ran.
-std::optional<std::string> find_session(const std::string& path) {
-  std::error_code ignored;
-  if (fs::is_directory(path + "/{root}", ignored) || fs::is_directory(path + "/{kern}", ignored)) return path;
-  if (path.ends_with("/samples/previous") || path.ends_with("/samples/current")) return path;
-  for (const char* below : {"/samples/current", "/oprofile_data/samples/current"}) {
-    if (fs::is_directory(path + below, ignored)) return path + below;
-  }
-  const bool is_samples = fs::is_directory(path + "/current/{root}", ignored);
-  return is_samples ? std::optional(path + "/current") : std::nullopt;
-}
 
 class TreeReader {
  public:
@@ -247,6 +236,30 @@ std::vector<std::string> recordings_in(const std::string& session) {
   std::erase_if(names, [](const std::string& name) { return !name.ends_with(".stipple"); });
   std::ranges::sort(names);
   return names;
+}
+
+bool has_sample_files(const std::string& session) {
+  return std::ranges::any_of(list_directory(session), [](const std::string& name) { return name.starts_with('{'); });
+}
+
+std::optional<std::string> find_session(const std::string& path) {
+  std::error_code ignored;
+  if (fs::is_directory(path + "/{root}", ignored) || fs::is_directory(path + "/{kern}", ignored)) return path;
+  if (path.ends_with("/samples/previous") || path.ends_with("/samples/current")) return path;
+  for (const char* below : {"/samples/current", "/oprofile_data/samples/current"}) {
+    if (fs::is_directory(path + below, ignored)) return path + below;
+  }
+  const bool is_samples = fs::is_directory(path + "/current/{root}", ignored);
+  return is_samples ? std::optional(path + "/current") : std::nullopt;
+}
+
+bool holds_sessions(const std::string& folder) {
+  const std::string current = folder + "/current";
+  std::error_code ignored;
+  if (!fs::is_directory(current, ignored) || fs::canonical(folder, ignored).filename() != "samples") return false;
+  // People give these two names to folders of their own, too.
+  const auto is_run = [](const std::string& name) { return fnmatch("run[1-9]*", name.c_str(), 0) == 0; };
+  return has_sample_files(current) || std::ranges::all_of(recordings_in(current), is_run);
 }
 
 }  // namespace oprofile

@@ -30,6 +30,12 @@ void read_counts(const std::string& session, const ReadOptions& options, Profile
                  const std::function<void(const TreeCount&)>& visit);
 // The recordings that `stipple operf` has left in a session's directory, by name.
 std::vector<std::string> recordings_in(const std::string& session);
+// Whether OProfile's own programs have left samples there.
+bool has_sample_files(const std::string& session);
+// The session that `path` stands for: itself, or the current one below any directory up to that in which operf ran.
+std::optional<std::string> find_session(const std::string& path);
+// Whether `folder` is a "samples" directory, in which "current" lies beside older sessions.
+bool holds_sessions(const std::string& folder);
 
 }  // namespace oprofile
 }  // namespace stipple
