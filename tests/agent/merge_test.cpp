@@ -102,6 +102,18 @@ TEST_F(Merge, AnOutputDestroysNoInput) {
   }
 }
 
+TEST_F(Merge, AnArchiveNeverLandsAmongItsInputsUnasked) {
+  const std::string before = box.output("ln -s . day/here; find day");
+  for (const char* name : {"'*.stipple'", "'l*'", ".", "./", "late/.", "late/..", "here"}) {
+    const Outcome outcome = box.run(fmt::format("cd day; stipple archive {}", name));
+    EXPECT_EQ(outcome.status, 2) << name;
+    EXPECT_THAT(outcome.err, HasSubstr("with -o")) << name;
+  }
+  EXPECT_EQ(box.output("stipple archive day/; find day"), before);
+  EXPECT_EQ(report("day.stipple")["samples"], 15);
+  box.output("mv day all.stipple; stipple archive all.stipple; test -f all.stipple.stipple");
+}
+
 TEST_F(Merge, WhatAFolderStandsForIsToldWhereItMayMislead) {
   const std::string merge = "stipple export --to stipple -o day/all.stipple day";
   EXPECT_EQ(box.run(merge).err.find("among the inputs"), std::string::npos);
