@@ -49,20 +49,17 @@ void ProfileFiles::declare_dates(Flags& flags) {
   flags.option("--until", "DATE", into(dates_.until, "--until"), "Only before then");
 }
 
-std::string_view ProfileFiles::read(const std::vector<std::string>& names, ReadOptions options, Profile& into,
+std::string_view ProfileFiles::read(const std::vector<std::string>& names, const ReadOptions& options, Profile& into,
                                     SampleSink& sink) {
   if (dates_.until <= dates_.since) throw UsageError("--until must be later than --since");
   const std::vector<ProfileFile> files = find_profiles(names);
   tell_of_hidden_profiles(names, files);
   check_output(output_, files);
-  if (files.size() == 1 && dates_.is_all()) return read_profile(files.front().path, options, into, sink);
-  options.archive = nullptr;  // Archived code goes by one file's numbers for its modules.
   return merger_.emplace(into).read(files, dates_, options, sink);
 }
 
 LabelFinder ProfileFiles::label_finder() const {
-  return
-      [this](ThreadId thread) -> const Facts& { return merger_ ? merger_->labels_of(thread) : profile_.origin.facts; };
+  return [this](ThreadId thread) -> const Facts& { return merger_.value().labels_of(thread); };
 }
 
 }  // namespace stipple

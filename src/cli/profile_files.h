@@ -14,20 +14,17 @@ namespace stipple {
 // The files that a command reads as one profile, and the dates that it takes from them.
 class ProfileFiles {
  public:
-  // `profile` is what the command sees: the one that is read into, or a copy with the same threads.
-  explicit ProfileFiles(const Profile& profile) : profile_(profile) {}
-
   // Declares --since and --until.
   void declare_dates(Flags& flags);
   // Makes read() refuse an input that writing to `path` would destroy.
   void protect_from(std::string path) { output_ = std::move(path); }
-  // As read_profile, for all that `names` stand for. One whole file is read just as it is.
-  std::string_view read(const std::vector<std::string>& names, ReadOptions options, Profile& into, SampleSink& sink);
+  // As read_profile, for all that `names` stand for.
+  std::string_view read(const std::vector<std::string>& names, const ReadOptions& options, Profile& into,
+                        SampleSink& sink);
   // It may be used during read(), and must not outlive this.
   LabelFinder label_finder() const;
 
  private:
-  const Profile& profile_;
   std::optional<Merger> merger_;
   DateRange dates_;
   std::string output_;

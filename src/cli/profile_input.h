@@ -73,7 +73,7 @@ class ProfileInput {
   FilterFlags filter_;
   Profile profile_;
   Profile as_read_;  // Before inlined frames were added or dropped.
-  ProfileFiles files_{profile_};
+  ProfileFiles files_;
   Totals totals_;
   uint64_t matched_ = 0;
   std::string_view format_;

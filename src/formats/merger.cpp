@@ -105,8 +105,10 @@ void Merger::add_quality(const Quality& quality, const std::string& path) {
   }
 }
 
-std::string_view Merger::read(const std::vector<ProfileFile>& files, const DateRange& range, const ReadOptions& options,
+std::string_view Merger::read(const std::vector<ProfileFile>& files, const DateRange& range, ReadOptions options,
                               SampleSink& sink) {
+  if (files.size() == 1 && range.is_all()) return read_profile(files.front().path, options, profile_, sink);
+  options.archive = nullptr;  // Archived code goes by one file's numbers for its modules.
   const MergePlan plan = plan_merge(files, range, options, profile_.quality);
   Origin& origin = profile_.origin;
   origin.facts = plan.facts;

@@ -20,10 +20,13 @@ class Merger {
   explicit Merger(Profile& profile) : profile_(profile) {}
 
   // Streams the samples within `range` to `sink`, and returns the files' format. Throws if no file reaches into it.
-  std::string_view read(const std::vector<ProfileFile>& files, const DateRange& range, const ReadOptions& options,
+  // One whole file is read just as it is.
+  std::string_view read(const std::vector<ProfileFile>& files, const DateRange& range, ReadOptions options,
                         SampleSink& sink);
   // It may be asked during read().
-  const Facts& labels_of(ThreadId thread) const { return *thread_labels_[index_of(thread)]; }
+  const Facts& labels_of(ThreadId thread) const {
+    return thread_labels_.empty() ? profile_.origin.facts : *thread_labels_[index_of(thread)];
+  }
 
  private:
   class PartSink;

@@ -1,7 +1,6 @@
 #include <stipple/stipple.h>
 
 #include "formats/merger.h"
-#include "formats/read_profile.h"
 #include "library/summary.h"
 
 namespace stipple {
@@ -52,9 +51,7 @@ api::Summary api::read_profile(const std::string& path, const std::function<void
   Visitor visitor(profile, visit);
   Totals totals;
   if (visit) totals.pass_to(visitor);
-  const std::vector<ProfileFile> files = find_profiles({path});
-  const std::string_view format = files.size() == 1 ? stipple::read_profile(files.front().path, {}, profile, totals)
-                                                    : Merger(profile).read(files, {}, {}, totals);
+  const std::string_view format = Merger(profile).read(find_profiles({path}), {}, {}, totals);
   return summarise(format, profile, totals);
 }
 
