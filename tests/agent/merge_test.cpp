@@ -55,6 +55,20 @@ TEST_F(Merge, FilesFoldersAndPatternsAddUp) {
   EXPECT_EQ(box.output("stipple export --to csv all"), box.output("stipple export --to csv day"));
 }
 
+TEST_F(Merge, ProbesAndPmcstatTakeFoldersAndPatterns) {
+  const std::string probe = R"(stipple probe -qn 'profile-1000 { @ = count(); } END { printa("%@d", @); }' )";
+  for (const auto& [name, samples] : {std::pair{"day", "15"}, {"'day/*.stipple'", "8"}, {"'day/a*'", "5"}}) {
+    EXPECT_EQ(box.output(probe + "-i " + name), fmt::format("{}\n", samples));
+    EXPECT_THAT(box.output(fmt::format("stipple pmcstat -R {} -G -", name)),
+                HasSubstr(fmt::format("[{} samples]", samples)));
+    EXPECT_EQ(box.output(fmt::format("stipple pmcstat -R {} | grep -c ^callchain", name)),
+              fmt::format("{}\n", samples));
+  }
+  EXPECT_EQ(box.run("stipple probe -n 'tick-1s { exit(7); }' -i day").status, 7);
+  EXPECT_THAT(box.run(probe + "-i day -o day/a.stipple").err, HasSubstr("day/a.stipple, which this run reads"));
+  EXPECT_THAT(box.run("stipple pmcstat -R day -G day/a.stipple").err, HasSubstr("-G names the log"));
+}
+
 TEST_F(Merge, DatesCutBetweenTwoSamples) {
   EXPECT_EQ(folded("day --since @1700000001.002 --until 2023-11-14T22:13:22.004Z"),
             "app;main;first 4\napp;main;second 3\n");

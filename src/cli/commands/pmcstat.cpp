@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "capture/procfs.h"
 #include "cli/command.h"
+#include "formats/merge_plan.h"
 
 namespace stipple {
 namespace {
@@ -154,6 +155,7 @@ void check_mode(const PmcstatRequest& request, bool reads, bool logs) {
 
 void check_outputs(const PmcstatRequest& request, const std::string& text, const std::string& log) {
   const std::array outputs{std::pair("-G", request.graph), std::pair("-F", request.callgrind), std::pair("-o", text)};
+  const std::vector<ProfileFile> logs = find_profiles({log});
   for (size_t i = 0; i < outputs.size(); ++i) {
     const auto& [flag, path] = outputs[i];
     const std::string place = replaced_file(path);
@@ -162,7 +164,7 @@ void check_outputs(const PmcstatRequest& request, const std::string& text, const
       if (place == replaced_file(other))
         throw UsageError("{} and {} both name {}; give each a file", flag, other_flag, path);
     }
-    if (place == replaced_file(log))
+    if (std::ranges::any_of(logs, [&](const ProfileFile& file) { return place == replaced_file(file.path); }))
       tell_user(fmt::format("{} names the log, which will be kept with .old added", flag));
   }
 }

@@ -31,7 +31,7 @@ int run_probe(Arguments arguments) {
   request.declare(flags);
   flags.flag("-a,--all-cpus", request.target.all_cpus, "Watch all CPUs, and let the command only set how long");
   flags.group("Over a recording");
-  flags.text("-i,--input", "FILE", request.input, "A profile in any format, or - for standard input");
+  flags.text("-i,--input", "FILE", request.input, "A profile in any format, a folder, or - for standard input");
   flags.text("--event", "NAME", request.event, "The event that profile probes follow (default: its timer)");
   declare_reading(flags, request.reading);
   flags.command(request.arguments, "[WORD...] [-- COMMAND...]");

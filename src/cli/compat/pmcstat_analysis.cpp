@@ -1,14 +1,16 @@
+#include <filesystem>
+
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/compat/pmcstat.h"
 #include "cli/compat/pmcstat_graph.h"
 #include "cli/compat/shortfalls.h"
+#include "cli/profile_files.h"
 #include "formats/callgrind/writer.h"
 #include "formats/gzip.h"
 #include "formats/pmclog/listing.h"
 #include "formats/pmclog/reader.h"
 #include "formats/pmclog/writer.h"
-#include "formats/read_profile.h"
 
 namespace stipple::compat {
 namespace {
@@ -27,33 +29,46 @@ class Both final : public SampleSink {
   SampleSink* second_;
 };
 
-// A profile in another format is listed as the log that `export --to pmclog` makes of it.
-Input as_log(Input& input, const std::string& path, const ReadOptions& options) {
+// Standard input can be read only once.
+Descriptor copy_of(Input& input) {
   constexpr uint64_t kPiece = 1 << 20;
-  // Standard input can be read only once.
-  const Descriptor copy = create_temporary_file();
+  Descriptor copy = create_temporary_file();
   Output copying = Output::create(copy.path());
-  while (path == "-" && !input.at_end()) copying.write(input.read(input.peek(kPiece).size()));
+  while (!input.at_end()) copying.write(input.read(input.peek(kPiece).size()));
   copying.flush();
+  return copy;
+}
 
+// Anything but one log is listed as the log that `export --to pmclog` makes of it.
+Input as_log(const std::string& source, const std::string& name, const ReadOptions& options) {
   Descriptor log = create_temporary_file();
   Output output = Output::create(log.path());
   Profile profile;
   const auto exporter = pmclog_writer.create(profile, {}, output);
-  read_profile(path == "-" ? copy.path() : path, options, profile, *exporter);
+  ProfileFiles().read({source}, options, profile, *exporter);
   exporter->finish();
   output.flush();
   tell_shortfalls(profile.quality);
   tell_user(
-      "this is no hwpmc log, so its samples are listed as 'export --to pmclog' writes them, at made-up addresses");
-  return {std::move(log), path};
+      "this is not one hwpmc log, so its samples are listed as 'export --to pmclog' writes them, at made-up addresses");
+  return {std::move(log), name};
 }
 
-void list_records(const std::string& path, const ReadOptions& options, Output& output) {
-  Profile profile;
+Input open_log(const std::string& name, const ReadOptions& options, Quality& quality) {
+  const std::vector<ProfileFile> files = find_profiles({name});
+  const std::string& path = files.front().path;
+  if (std::error_code ignored; files.size() > 1 || std::filesystem::is_directory(path, ignored)) {
+    return as_log(name, name, options);
+  }
   Input input = Input::open(path);
-  if (is_gzipped(input)) input = gunzip(input, profile.quality);
-  if (input.size() == 0 || !pmclog_reader.recognises(input.peek(64))) input = as_log(input, path, options);
+  if (is_gzipped(input)) input = gunzip(input, quality);
+  if (input.size() != 0 && pmclog_reader.recognises(input.peek(64))) return input;
+  return as_log(path == "-" ? copy_of(input).path() : name, name, options);
+}
+
+void list_records(const std::string& name, const ReadOptions& options, Output& output) {
+  Profile profile;
+  Input input = open_log(name, options, profile.quality);
   pmclog::list_records(input, options, profile, output);
   tell_shortfalls(profile.quality);
 }
@@ -74,7 +89,7 @@ void pmcstat_analyse(const PmcstatRequest& request, const std::string& log, Outp
     callgrind = callgrind_writer.create(profile, {}, output_for(request.callgrind, callgrind_file));
   Tally tally(false, true);
   Both sinks(tally, callgrind.get());
-  read_profile(log, request.options, profile, sinks);
+  ProfileFiles().read({log}, request.options, profile, sinks);
   tell_shortfalls(profile.quality);
   if (callgrind) {
     for (const std::string& note : callgrind->finish()) tell_user(note);

@@ -12,7 +12,7 @@
 #include "base/text.h"
 #include "cli/probe/live.h"
 #include "cli/probe/request.h"
-#include "formats/read_profile.h"
+#include "cli/profile_files.h"
 #include "probes/engine.h"
 #include "probes/replay.h"
 
@@ -38,7 +38,8 @@ void refuse_output_to_input(const ProbeRequest& request) {
   std::error_code absent;
   if (!std::filesystem::is_regular_file(output, absent)) return;
   std::vector<std::string> inputs = request.script_paths;
-  inputs.insert(inputs.end(), {request.input, request.reading.kallsyms, request.reading.cookies});
+  inputs.insert(inputs.end(), {request.reading.kallsyms, request.reading.cookies});
+  for (const ProfileFile& file : find_profiles({request.input})) inputs.push_back(file.path);
   for (const std::string& input : inputs) {
     if (!std::filesystem::equivalent(input == "-" ? "/dev/stdin" : input, output, absent)) continue;
     throw UsageError("the output would be appended to {}, which this run reads; choose another file",
@@ -85,7 +86,7 @@ void replay_file(const ProbeRequest& request, const Program& program, Profile& p
   if (!request.event.empty()) wanted.events = {request.event};
   Filter filter(wanted, profile, replay);
   try {
-    read_profile(request.input, request.reading, profile, filter);
+    ProfileFiles().read({request.input}, request.reading, profile, filter);
     filter.check();
   } catch (const probes::Replay::Exited&) {  // NOLINT(bugprone-empty-catch): the script wants no more of the file.
   }
