@@ -69,6 +69,21 @@ TEST_F(Merge, ProbesAndPmcstatTakeFoldersAndPatterns) {
   EXPECT_THAT(box.run("stipple pmcstat -R day -G day/a.stipple").err, HasSubstr("-G names the log"));
 }
 
+TEST_F(Merge, AnnotateTellsBothReadingsOfALoneWord) {
+  const auto error = [&](const std::string& words) {
+    return box.run("stipple annotate " + words + " 2>&1 | tail -1").out;
+  };
+  const std::string absent = "stipple: there is no profile.stipple here in which to look for a function ";
+  EXPECT_EQ(error("../no.stipple"), absent + "'../no.stipple'; nor is there a file ../no.stipple\n");
+  EXPECT_EQ(error("day"), absent + "'day'; if you mean a profile of that name, write ./day\n");
+  box.output("cp day/a.stipple profile.stipple; mkdir second");
+  EXPECT_EQ(error("no.stipple"), "stipple: no function 'no.stipple' was sampled; nor is there a file no.stipple\n");
+  EXPECT_EQ(error("day"), "stipple: no function 'day' was sampled; if you mean a profile of that name, write ./day\n");
+  EXPECT_EQ(error("day profile.stipple"), "stipple: no function 'day' was sampled\n");
+  EXPECT_THAT(box.output("stipple annotate 'day/*.stipple'"), testing::StartsWith("8 samples"));
+  EXPECT_THAT(box.output("stipple annotate second"), testing::StartsWith("5 samples"));
+}
+
 TEST_F(Merge, DatesCutBetweenTwoSamples) {
   EXPECT_EQ(folded("day --since @1700000001.002 --until 2023-11-14T22:13:22.004Z"),
             "app;main;first 4\napp;main;second 3\n");

@@ -43,13 +43,25 @@ void parse(Arguments arguments, Request& request) {
   flags.parse(arguments);
 }
 
-// A program is often named like one of its functions, so a plain word is never taken for a file.
-bool names_a_profile(const std::string& word) {
-  const bool like_a_path = word.find_first_of("./") != std::string::npos || word == "oprofile_data";
-  return word == "-" || (like_a_path && access(word.c_str(), F_OK) == 0);
+bool is_like_a_path(const std::string& word) { return word.find_first_of("./") != std::string::npos; }
+
+// As a path or as a pattern.
+bool names_files(const std::string& word) {
+  return access(word.c_str(), F_OK) == 0 || find_profiles({word}).front().path != word;
 }
 
-[[noreturn]] void refuse_function(const Profile& profile, const std::string& wanted) {
+// A program is often named like one of its functions, so a plain word is never taken for a file.
+bool names_a_profile(const std::string& word) {
+  return word == "-" || ((is_like_a_path(word) || word == "oprofile_data") && names_files(word));
+}
+
+// For the error about a lone word that was taken for a function, but may have been meant as the profile.
+std::string other_reading(const std::string& word) {
+  if (is_like_a_path(word)) return fmt::format("; nor is there a file {}", word);
+  return names_files(word) ? fmt::format("; if you mean a profile of that name, write ./{}", word) : "";
+}
+
+[[noreturn]] void refuse_function(const Profile& profile, const std::string& wanted, bool is_alone) {
   std::string hint;
   for (const Function& function : profile.functions()) {
     if (is_function_named(function, wanted)) {
@@ -59,7 +71,7 @@ bool names_a_profile(const std::string& word) {
       hint = fmt::format("; did you mean '{}'?", function.name);
     }
   }
-  throw Error("no function '{}' was sampled{}", wanted, hint);
+  throw Error("no function '{}' was sampled{}{}", wanted, is_alone ? other_reading(wanted) : "", hint);
 }
 
 std::vector<FunctionId> choose_functions(const Request& request, std::span<const StackCost> rows) {
@@ -88,6 +100,14 @@ int run_annotate(Arguments arguments) {
     request = std::make_unique<Request>();
     parse(with_no_function, *request);
   }
+  const bool is_alone = !request->function.empty() && request->input.path() == kDefaultProfile &&
+                        std::ranges::count(arguments, kDefaultProfile) == 0;
+  if (is_alone && access(kDefaultProfile, F_OK) != 0) {
+    if (const std::string other = other_reading(request->function); !other.empty()) {
+      throw Error("there is no {} here in which to look for a function '{}'{}", kDefaultProfile, request->function,
+                  other);
+    }
+  }
   AnnotationPage page{request->source || !request->assembly, request->assembly || !request->source, request->all};
   request->options.code = request->input.code();
   request->options.source = page.source;
@@ -114,7 +134,7 @@ int run_annotate(Arguments arguments) {
       function.code.notes.push_back(fmt::format("'{}' was inlined here.", request->function));
     }
   }
-  if (page.sections.empty() && !request->function.empty()) refuse_function(profile, request->function);
+  if (page.sections.empty() && !request->function.empty()) refuse_function(profile, request->function, is_alone);
 
   Output output = Output::standard_output();
   const Summary summary{profile, request->input.totals(), request->input.format()};
