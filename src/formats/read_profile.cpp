@@ -41,6 +41,9 @@ bool is_profile_directory(const std::string& path) {
 
 std::string_view read_profile(const std::string& path, const ReadOptions& options, Profile& profile, SampleSink& sink) {
   if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
+    if (!is_profile_directory(path)) {
+      throw Error("{} holds no recordings; a folder stands for the .stipple files below it", path);
+    }
     return read_with_first_match(
         path, [&](const Reader* reader) { return recognises_directory(reader, path); },
         [&](const Reader& reader) { reader.read_directory(path, options, profile, sink); });

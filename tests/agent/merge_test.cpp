@@ -209,11 +209,14 @@ TEST_F(Merge, DamageIsNamed) {
 }
 
 TEST_F(Merge, WrongCallsSayWhy) {
+  box.output("mkdir empty");
   for (const auto& [arguments, message] : {std::pair{"day --since 1h", "no file covers those dates"},
                                            {"day --until 2020-01-01", "no file covers those dates"},
                                            {"day --since 1h --until 2h", "--until must be later"},
                                            {"day --since soon", "--since takes a date"},
                                            {"day - <day/a.stipple", "save standard input to a file"},
+                                           {"empty", "empty holds no recordings"},
+                                           {"day empty", "empty holds no recordings"},
                                            {"day missing", "cannot open missing"}}) {
     const Outcome outcome = box.run(std::string("stipple report ") + arguments);
     EXPECT_NE(outcome.status, 0);
