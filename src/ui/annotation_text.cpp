@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "ui/annotation_page.h"
 #include "ui/cost_listing.h"
+#include "ui/event_words.h"
 #include "ui/jump_arrows.h"
 #include "ui/terminal.h"
 #include "ui/verdict_text.h"
@@ -176,7 +177,7 @@ void print_annotations(const Summary& summary, const AnnotationPage& page, Outpu
   const size_t width = terminal_width(output.descriptor());
   for (const AnnotationSection& section : page.sections) {
     const bool filtered = section.matched != summary.totals.of(section.event);
-    output.print("{} of {}{}\n", count_of(section.matched.samples, "sample"), printable(profile[section.event].name),
+    output.print("{}{}\n", samples_of(section.matched.samples, profile[section.event]),
                  filtered ? " match the filters" : "");
     for (const AnnotatedFunction& function : section.functions) {
       FunctionPrinter(profile, function, page, output).print(section.matched);

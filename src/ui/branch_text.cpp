@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "ui/event_words.h"
 #include "ui/hardware_text.h"
 
 namespace stipple {
@@ -63,10 +64,10 @@ void print_branches(const HardwarePage& page, std::span<const BranchSection> sec
   const TextPage text(page);
   for (const BranchSection& section : sections) {
     const BranchCounts& all = section.all;
-    text.paragraph(
-        fmt::format("Branches in {} of {}: {} seen, {} taken, {}", count_of(section.samples, "sample"),
-                    page.summary.profile[section.event].name, with_commas(all.seen), with_commas(all.taken),
-                    all.judged == 0 ? "predictions not recorded" : with_commas(all.mispredicted) + " mispredicted"));
+    text.paragraph(fmt::format(
+        "Branches in {}: {} seen, {} taken, {}", samples_of(section.samples, page.summary.profile[section.event]),
+        with_commas(all.seen), with_commas(all.taken),
+        all.judged == 0 ? "predictions not recorded" : with_commas(all.mispredicted) + " mispredicted"));
     print_branch_rows(page, text, all, section.rows);
     if (all.mispredicted == 0) continue;
     std::vector<BranchRow> worst = section.rows;

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "ui/comparison_page.h"
+#include "ui/event_words.h"
 #include "ui/table.h"
 #include "ui/terminal.h"
 
@@ -60,9 +61,11 @@ std::string relative(const Change& change) {
 
 std::string heading(const ComparisonPage& page, const EventComparison& compared, const Scale& scale) {
   const bool single = page.old_files.size() + page.new_files.size() == 2;
-  const std::string title = fmt::format("{}, from {} and {}", printable(compared.event.name),
-                                        with_commas(compared.old_samples), count_of(compared.new_samples, "sample"));
-  if (page.shares) return "Shares of " + title + ".";
+  const std::string counts =
+      fmt::format("{} and {}", with_commas(compared.old_samples), count_of(compared.new_samples, "sample"));
+  const bool is_named = has_own_name(compared.event);
+  const std::string title = (is_named ? printable(compared.event.name) + ", from " : "From ") + counts;
+  if (page.shares) return "Shares of " + (is_named ? title : counts) + ".";
   const Change& whole = compared.whole;
   return fmt::format("{}: {} to {}{} ({}), {} the {:.0f}% {}.{}", title, scale.amount(whole.before),
                      scale.amount(whole.after), single ? "" : " a run", relative(whole),

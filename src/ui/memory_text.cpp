@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "ui/event_words.h"
 #include "ui/hardware_text.h"
 
 namespace stipple {
@@ -92,9 +93,9 @@ void print_memory(const HardwarePage& page, std::span<const MemorySection> secti
   const TextPage text(page);
   for (const MemorySection& section : sections) {
     const uint64_t others = section.other_samples;
-    text.paragraph(fmt::format(
-        "{} of {}{}", count_of(section.all.weight.samples, "sample"), page.summary.profile[section.event].name,
-        others == 0 ? "" : fmt::format(", and {} more that access no data", with_commas(others))));
+    text.paragraph(
+        fmt::format("{}{}", samples_of(section.all.weight.samples, page.summary.profile[section.event]),
+                    others == 0 ? "" : fmt::format(", and {} more that access no data", with_commas(others))));
     text.blank_line();
     if (section.all.latencies.samples() != 0) print_histogram(text, section.all.latencies);
     std::string unknown;

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "ui/event_words.h"
 #include "ui/report.h"
 #include "ui/table.h"
 #include "ui/terminal.h"
@@ -102,8 +103,7 @@ std::string date_text(uint64_t date) {
 }  // namespace
 
 std::string describe_event(const Event& event, Weight weight) {
-  std::string text = count_of(weight.samples, "sample");
-  if (event.name != "samples") text += " of " + printable(event.name);
+  std::string text = samples_of(weight.samples, event);
   if (event.frequency != 0) text += fmt::format(" at {} Hz", with_commas(event.frequency));
   if (weight.period == weight.samples && event.unit.empty()) return text;
   const std::string unit = event.is_time() ? "" : event.unit.empty() ? " events" : " " + printable(event.unit);

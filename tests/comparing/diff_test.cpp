@@ -150,6 +150,13 @@ TEST_F(Diff, ReadsAnyFormatAndPrintsNamesAsText) {
   EXPECT_THAT(text, Not(HasSubstr("\x1b")));
 }
 
+TEST_F(Diff, AnEventWithoutANameIsLeftOutOfTheHeading) {
+  box.write("old", "main;parse 1391\n");
+  EXPECT_THAT(box.output("stipple diff old old"), testing::StartsWith("From 1,391 and 1,391 samples: "));
+  EXPECT_THAT(box.output("stipple diff --shares old old"), testing::StartsWith("Shares of 1,391 and 1,391 samples.\n"));
+  EXPECT_THAT(box.output("stipple annotate ./old"), testing::StartsWith("1,391 samples\n"));
+}
+
 TEST_F(Diff, NamesWhatIsWrong) {
   write_run("old", 10, 10, 10);
   LoadedProfile().write("stipple", box.path("empty"));
