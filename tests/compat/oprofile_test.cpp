@@ -54,6 +54,19 @@ cpu-clock:1000000|
   EXPECT_EQ(report("-n -m lib -r"), "        3 30.0000 libc.so\n        7 70.0000 app\n");
 }
 
+TEST_F(Opreport, ANameThatNoSymbolHasStandsForItsClones) {
+  record("current/run1", {{"fold.constprop.0", 4}, {"parse", 2}, {"parse.part.0", 1}});
+  const auto names = [&](const std::string& words) {
+    return report("-ln " + words + " | awk '{ print $NF }' | xargs");
+  };
+  EXPECT_EQ(names("-i fold"), "fold.constprop.0\n");
+  EXPECT_EQ(names("-i parse"), "parse\n");
+  EXPECT_EQ(names("-e fold"), "parse parse.part.0\n");
+  EXPECT_THAT(sandbox_.run("stipple opannotate --assembly -i fold").err, HasSubstr("for want of code: 4."));
+  EXPECT_THAT(sandbox_.run("stipple opannotate --assembly -i fol").err,
+              HasSubstr("no samples are selected: no sampled symbol matches fol\n"));
+}
+
 TEST_F(Opreport, ListsSymbols) {
   EXPECT_EQ(report("-la | tail -n +3"),
             R"(samples  cum. samples  %        cum. %     image name               symbol name

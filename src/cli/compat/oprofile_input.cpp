@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/filter.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/compat/shortfalls.h"
@@ -28,6 +29,29 @@ std::string title_of(const Context& context, const std::vector<Column>& columns)
   const bool is_one_event = columns.front().context.event == columns.back().context.event;
   return is_one_event && !title.empty() ? title.substr(1)
                                         : fmt::format("{}:{}{}", context.event, context.period, title);
+}
+
+bool is_among(std::span<const std::string> patterns, const Function& function) {
+  return matches_any(patterns, function.name) ||
+         matches_any(patterns, function.name.substr(0, function.name.find('(')));
+}
+
+// A name that no symbol has stands for the compiler's clones of that function, which are added to `patterns`. Returns
+// those that stand for nothing.
+std::set<std::string> add_clones(std::vector<std::string>& patterns, const Sessions& sessions) {
+  if (patterns.empty()) return {};
+  std::set<const Function*> symbols;
+  for (const PlaceCount& counted : sessions.counts) symbols.insert(&sessions.profile.function_of(counted.place.frame));
+  std::set<std::string> unmatched;
+  for (const std::string& name : std::vector(patterns)) {
+    if (std::ranges::any_of(symbols, [&](const Function* symbol) { return is_among({&name, 1}, *symbol); })) continue;
+    const size_t before = patterns.size();
+    for (const Function* symbol : symbols) {
+      if (is_function_named(*symbol, name)) patterns.push_back(symbol->name);
+    }
+    if (patterns.size() == before) unmatched.insert(name);
+  }
+  return unmatched;
 }
 
 }  // namespace
@@ -139,11 +163,7 @@ Context OprofileInput::column_of(Context context) const {
 }
 
 bool OprofileInput::shows_symbol(const Function& function) const {
-  const auto is_among = [&](const std::vector<std::string>& patterns) {
-    return matches_any(patterns, function.name) ||
-           matches_any(patterns, function.name.substr(0, function.name.find('(')));
-  };
-  return (choice_.included.empty() || is_among(choice_.included)) && !is_among(choice_.excluded);
+  return (choice_.included.empty() || is_among(choice_.included, function)) && !is_among(choice_.excluded, function);
 }
 
 void OprofileInput::make_rows() {
@@ -186,9 +206,13 @@ void OprofileInput::read_rows(bool with_calls) {
     }
   }
   tell_shortfalls(profile().quality);
+  if (sessions_.counts.empty()) throw Error("the session has no samples");
+  const std::set<std::string> unmatched = add_clones(choice_.included, sessions_);
+  add_clones(choice_.excluded, sessions_);
   make_rows();
-  if (rows_.empty())
-    throw Error("{}", sessions_.counts.empty() ? "the session has no samples" : "no samples are selected");
+  if (!rows_.empty()) return;
+  throw Error("no samples are selected{}",
+              unmatched.empty() ? "" : ": no sampled symbol matches " + some_of(unmatched));
 }
 
 void OprofileInput::read(SampleSink& sink) {
