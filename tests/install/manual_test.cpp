@@ -32,6 +32,13 @@ TEST(Manual, ThePageHasEveryFlagOfEveryCommand) {
   }
 }
 
+TEST(Manual, ThePageHasTheStatusesOfProbeAndDiff) {
+  const std::string text =
+      Sandbox().output("stipple manual | groff -man -Tascii -rLL=400n -P-cbou | sed -n '/^EXIT STATUS/,/^FILES/p'");
+  EXPECT_THAT(text, HasSubstr("probe and dtrace exit with the status that the script gives to exit()"));
+  EXPECT_THAT(text, HasSubstr("diff --fail-above exits with 3"));
+}
+
 // Each asks a real shell what it offers at the end of the line in $LINE.
 struct Shell {
   const char* name;

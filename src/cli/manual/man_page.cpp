@@ -36,7 +36,17 @@ Each command takes
 
 constexpr std::string_view kTail = R"roff(.SH EXIT STATUS
 0 on success, 1 for a failure, and 2 for a wrong call.
-Where Stipple runs a command, it passes on that command's status.
+.PP
+.BR record ", " stat ", " top ", " operf ", " ocount " and " pmcstat
+pass on the status of a command that they run, unless they end it themselves.
+.PP
+.BR probe " and " dtrace
+exit with the status that the script gives to
+.BR exit (),
+or else with 0, whatever their command's is.
+.PP
+.B diff \-\-fail\-above
+exits with 3 for a regression.
 .SH FILES
 .TP
 .I profile.stipple
