@@ -16,17 +16,6 @@ namespace {
 // Nanoseconds since 1970 fit 63 bits up to here.
 constexpr uint64_t kMostSeconds = 9'000'000'000;
 
-std::optional<uint64_t> duration_of(std::string_view text) {
-  double amount = -1;
-  const char* end = std::from_chars(text.data(), text.data() + text.size(), amount).ptr;
-  const std::string_view unit = text.substr(end - text.data());
-  constexpr std::pair<std::string_view, double> kUnits[] = {{"", 1}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
-  for (const auto& [name, seconds] : kUnits) {
-    if (unit == name && amount >= 0 && amount * seconds < kMostSeconds) return std::llround(amount * seconds * kSecond);
-  }
-  return std::nullopt;
-}
-
 // Removes a leading ".25", if there is one.
 uint64_t take_fraction(std::string_view& text) {
   if (!text.starts_with('.')) return 0;
@@ -57,6 +46,17 @@ std::optional<uint64_t> calendar_date(const std::string& text, const char* forma
 }
 
 }  // namespace
+
+std::optional<uint64_t> duration_of(std::string_view text) {
+  double amount = -1;
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), amount).ptr;
+  const std::string_view unit = text.substr(end - text.data());
+  constexpr std::pair<std::string_view, double> kUnits[] = {{"", 1}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
+  for (const auto& [name, seconds] : kUnits) {
+    if (unit == name && amount >= 0 && amount * seconds < kMostSeconds) return std::llround(amount * seconds * kSecond);
+  }
+  return std::nullopt;
+}
 
 uint64_t parse_duration(std::string_view text, std::string_view what) {
   const uint64_t duration = duration_of(text).value_or(0);

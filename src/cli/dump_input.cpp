@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/units.h"
 #include "formats/gzip.h"
 
 namespace stipple {
@@ -48,7 +49,7 @@ ByteWriter parse_hexadecimal(std::string_view text) {
 
 void DumpInput::declare(Flags& flags) {
   const auto skip = [this](const std::string& text) {
-    const auto number = parse_number<uint64_t>(text);
+    const auto number = bytes_of(text);
     if (!number) throw UsageError("--skip takes a number of bytes, not '{}'", text);
     skipped_ = *number;
   };

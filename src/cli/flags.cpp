@@ -2,12 +2,12 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <cmath>
 #include <cstdio>
 
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/dates.h"
 #include "cli/manual/page.h"
 
 namespace stipple {
@@ -163,7 +163,12 @@ double parse_amount(std::string_view text, std::string_view what) {
 }
 
 uint64_t parse_seconds(std::string_view text, std::string_view what) {
-  return static_cast<uint64_t>(std::llround(parse_amount(text, what) * kSecond));
+  // Callers add it to the clock, and that must not overflow.
+  constexpr uint64_t kLongest = 1'000'000'000 * kSecond;
+  const uint64_t duration = duration_of(text).value_or(UINT64_MAX);
+  if (duration > kLongest)
+    throw UsageError("{} takes a number of seconds or a time, such as 0.5, 30s or 5m, not '{}'", what, text);
+  return duration;
 }
 
 }  // namespace stipple

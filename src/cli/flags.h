@@ -61,7 +61,7 @@ class Flags {
 
 // A number that is not negative. `what` names it in the UsageError that anything else gets.
 double parse_amount(std::string_view text, std::string_view what);
-// Seconds, with or without a fraction, as nanoseconds.
+// Seconds, or a time with its unit as in dates.h, as nanoseconds. It may be 0.
 uint64_t parse_seconds(std::string_view text, std::string_view what);
 
 }  // namespace stipple

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/units.h"
 
 namespace stipple {
 
@@ -24,9 +25,9 @@ HardwarePage RowFlags::page(const ProfileInput& input, Output& output) const {
 
 void declare_size(Flags& flags, const std::string& name, uint64_t& variable, uint64_t most, const std::string& help) {
   const auto parse = [name, &variable, most](const std::string& text) {
-    variable = parse_number<uint64_t>(text).value_or(0);
+    variable = bytes_of(text).value_or(0);
     if (!std::has_single_bit(variable) || variable > most) {
-      throw UsageError("{} takes a power of two up to {}, in bytes, not '{}'", name, most, text);
+      throw UsageError("{} takes a power of two up to {}, such as 64 or 4K, not '{}'", name, format_size(most), text);
     }
   };
   flags.option(name, "BYTES", parse, fmt::format("{} (default: {})", help, variable));

@@ -224,6 +224,21 @@ TEST_F(Merge, WrongCallsSayWhy) {
   }
 }
 
+TEST_F(Merge, FlagsOfOneKindTakeTheSameUnits) {
+  EXPECT_EQ(folded("day --time 1s,0.025m --debuginfod-timeout 1m"), "app;main;second 5\n");
+  EXPECT_EQ(folded("day --time 0s,1s"), "app;main;first 3\n");
+  EXPECT_EQ(report("day --min-percent 40%"), report("day --min-percent 40"));
+  // Flags are judged in their order, so the error is about the last.
+  for (const char* words : {"top --window 1m --interval 2s", "pmcstat -w 1m", "c2c --line-size 1K",
+                            "decode ibs --skip 1K", "archive --min-percent 1%"}) {
+    EXPECT_THAT(box.run(fmt::format("stipple {} --wrong", words)).err, HasSubstr("there is no flag --wrong")) << words;
+  }
+  for (const char* words : {"report --time 1x,", "report --time -1s,", "report --time ,99999d", "mem --page-size 3M",
+                            "mem --page-size M", "mem --page-size 16777217T", "top --window 0s"}) {
+    EXPECT_THAT(box.run(fmt::format("stipple {}", words)).err, HasSubstr(" takes a ")) << words;
+  }
+}
+
 TEST(Dates, EveryForm) {
   setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", 1);
   tzset();

@@ -33,6 +33,7 @@ TEST_F(Mem, ShowsPercentilesAHistogramAndEachTable) {
   EXPECT_THAT(text, ContainsRegex("69.23% +90 +67.64% +200 +300 +300  counters +count\n"));
   EXPECT_THAT(text, ContainsRegex("23.08% +30 +25.37% +150 +150 +150  counters.c:12 +add\n"));
   EXPECT_EQ(query("mem sharing.data --by page", "[.events[0].tables[0].rows[].samples] | @text"), "[120,2,8]\n");
+  EXPECT_EQ(query("mem sharing.data --page-size 2M", "."), query("mem sharing.data --page-size 2097152", "."));
   EXPECT_EQ(query("mem sharing.data --by page --page-size 2097152", ".events[0].tables[0].rows[].page"),
             "0x555500000000\n");
   EXPECT_EQ(query("mem sharing.data --by thread --function fill", ".events[0].tables[0].rows[].thread"), "worker3\n");

@@ -9,6 +9,7 @@
 #include "capture/procfs.h"
 #include "cli/command.h"
 #include "cli/dates.h"
+#include "cli/units.h"
 
 namespace stipple {
 namespace {
@@ -16,18 +17,15 @@ namespace {
 constexpr uint64_t kSmallestStore = 64 << 10;
 
 uint64_t parse_bytes(const std::string& text) {
-  const size_t unit = text.empty() ? std::string::npos : std::string_view("KMGT").find(text.back());
-  const bool has_unit = unit != std::string::npos;
-  const uint64_t number = parse_number<uint64_t>(text.substr(0, text.size() - (has_unit ? 1 : 0))).value_or(0);
-  const size_t shift = has_unit ? 10 * (unit + 1) : 0;
-  if (number > uint64_t{INT64_MAX} >> shift || number << shift < kSmallestStore) {
+  const uint64_t bytes = bytes_of(text).value_or(0);
+  if (bytes < kSmallestStore) {
     throw UsageError("--max-bytes takes a size from 64K up, such as 500M or 2G, not '{}'", text);
   }
-  return number << shift;
+  return bytes;
 }
 
 double parse_budget(std::string_view text) {
-  const double percent = parse_amount(text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0)), "--budget");
+  const double percent = parse_percent(text, "--budget");
   if (percent == 0) throw UsageError("--budget takes a percentage of one CPU above 0");
   return percent / 100;
 }

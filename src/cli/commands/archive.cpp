@@ -10,6 +10,7 @@
 #include "cli/binary_output.h"
 #include "cli/command.h"
 #include "cli/profile_input.h"
+#include "cli/units.h"
 #include "formats/stipple/writer.h"
 #include "model/tee.h"
 
@@ -110,7 +111,7 @@ int run_archive(Arguments arguments) {
   double least_percent = kDefaultPercent;
   bool all = false;
   bool no_source = false;
-  const auto least = [&](const std::string& text) { least_percent = parse_amount(text, "--min-percent"); };
+  const auto least = [&](const std::string& text) { least_percent = parse_percent(text, "--min-percent"); };
   Flags flags("archive",
               "Adds lines, inlined frames, hot code and its source to a profile, for use without the binaries.",
               "  stipple archive\n  stipple archive --no-source -o for-the-vendor.stipple perf.data");

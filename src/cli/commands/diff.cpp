@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "cli/command.h"
 #include "cli/profile_input.h"
+#include "cli/units.h"
 #include "ui/comparison_page.h"
 #include "ui/status_line.h"
 
@@ -37,10 +38,6 @@ std::vector<std::string> repeat_sides(Arguments arguments) {
     words.push_back(word);
   }
   return words;
-}
-
-double parse_percent(std::string_view text, std::string_view flag) {
-  return parse_amount(text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0)), flag);
 }
 
 // Every flag applies to every profile, so the arguments are parsed again for each `input`.

@@ -8,6 +8,7 @@
 #include "cli/hardware_flags.h"
 #include "cli/profile_input.h"
 #include "cli/top/browse.h"
+#include "cli/units.h"
 
 namespace stipple {
 namespace {
@@ -38,7 +39,7 @@ struct ViewOptions {
 };
 
 void declare_view(Flags& flags, ViewOptions& options) {
-  const auto least = [&](const std::string& text) { options.least_percent = parse_amount(text, "--min-percent"); };
+  const auto least = [&](const std::string& text) { options.least_percent = parse_percent(text, "--min-percent"); };
   flags.list("-s,--by,--sort", "KEY", options.key_names,
              "One row for each function, module, thread, process, cgroup or cpu");
   flags.flag("--total", options.by_total, "Order by total time, not self time");

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/thread.h"
 #include "cli/command.h"
+#include "cli/dates.h"
 #include "cli/record_flags.h"
 #include "cli/survivors.h"
 #include "cli/top/live_view.h"
@@ -48,17 +49,14 @@ void parse(Arguments arguments, RecordOptions& recording, std::vector<std::strin
   bool by_total = false;
   bool no_cgroup = false;
   const auto seconds = [](uint64_t& variable, const char* flag) {
-    return [&variable, flag](const std::string& text) {
-      variable = parse_seconds(text, flag);
-      if (variable == 0) throw UsageError("{} takes a number of seconds above 0", flag);
-    };
+    return [&variable, flag](const std::string& text) { variable = parse_duration(text, flag); };
   };
   Flags flags("top", "Shows where the time goes as it goes. Press ? for the keys.",
               "  stipple top -p 1234\n  stipple top -- ./server\n  sudo stipple top --by cgroup");
   flags.list("-s,--by,--sort", "KEY", keys, "One row for each function, module, thread, process, cgroup or cpu");
   flags.flag("--total", by_total, "Order by total time, not self time");
-  flags.option("--window", "SECONDS", seconds(view.window, "--window"), "How far back the view reaches (default: 10)");
-  flags.option("--interval", "SECONDS", seconds(view.interval, "--interval"), "How often it is updated (default: 1)");
+  flags.option("--window", "TIME", seconds(view.window, "--window"), "How far back the view reaches (default: 10s)");
+  flags.option("--interval", "TIME", seconds(view.interval, "--interval"), "How often it is updated (default: 1s)");
   flags.text("-o,--output", "FILE", view.path, fmt::format("What the w key offers (default: {})", kDefaultProfile));
   flags.each("--source-dir", "DIR", view.annotation.source_directories, "Where source files have moved to");
   flags.flag("--no-cgroup", no_cgroup, "Leave the command in its cgroup, and miss short processes");

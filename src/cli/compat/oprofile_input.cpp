@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/compat/shortfalls.h"
+#include "cli/units.h"
 
 namespace stipple::compat {
 namespace {
@@ -64,7 +65,7 @@ std::string oprofile_percent(uint64_t part, uint64_t whole) {
 
 void OprofileInput::declare(Flags& flags) {
   const auto threshold = [this](std::string_view text) {
-    choice_.threshold = parse_amount(text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0)), "--threshold");
+    choice_.threshold = parse_percent(text, "--threshold");
     if (choice_.threshold > 100) throw UsageError("--threshold takes a percentage, not '{}'", text);
   };
   const auto demangle = [this](const std::string& style) {
