@@ -47,11 +47,11 @@ struct Shell {
 
 constexpr Shell kBash{"bash", R"sh(
   source <(stipple manual --for bash)
-  read -ra COMP_WORDS <<<"$LINE"
+  read -ra COMP_WORDS <<<"${LINE//=/ = }"
   [[ $LINE != *' ' ]] || COMP_WORDS+=('')
   COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
   _stipple || true
-  printf '%s\n' "${COMPREPLY[@]}")sh"};
+  printf '%s\n' "${COMPREPLY[@]}" | sort -u)sh"};
 
 constexpr Shell kFish{"fish", R"sh(
   HOME=$PWD/.. fish --no-config -c 'stipple manual --for fish | source; complete -C "$LINE"' | cut -f1)sh"};
@@ -95,6 +95,33 @@ TEST_P(Completions, OfferCommandsFlagsValuesAndFiles) {
   EXPECT_THAT(offered("stipple report --by "), IsSupersetOf({"function", "thread"}));
   EXPECT_THAT(offered("stipple decode cpumf --coun"), ElementsAre("--counters"));
   EXPECT_THAT(offered("stipple report ru"), Contains(::testing::EndsWith("one.stipple")));
+}
+
+// Shells differ in whether what they offer repeats the start of the word.
+TEST_P(Completions, OfferOneWordInEveryPlace) {
+  if (!sandbox.has_program(GetParam().name)) GTEST_SKIP() << "this shell is not installed";
+  sandbox.write("another.stipple", "");
+  sandbox.write("whoa-folder/file", "");
+  sandbox.write("whoa-file", "");
+  for (const auto& [line, word] : {std::pair{"help rep", "report"},
+                                   {"counterfs whoa", "whoa-folder/?"},
+                                   {"record -- whoam", "whoami"},
+                                   {"counterfs mount -- whoam", "whoami"},
+                                   {"record --output=an", "another.stipple"},
+                                   {"export --to=fi", "firefox"},
+                                   {"report --by thread,mo", "module"},
+                                   {"mem --by=page,sn", "snoop"},
+                                   {"record --runtimes nod", "node"},
+                                   {"top --runtimes nod", "node"},
+                                   {"counterfs --cpu-type t", "timer"},
+                                   {"opreport --sort sa", "sample"},
+                                   {"opreport --merge li", "lib"},
+                                   {"opreport --demangle nor", "normal"}}) {
+    EXPECT_THAT(offered(fmt::format("stipple {}", line)),
+                ElementsAre(::testing::MatchesRegex(fmt::format("(.*[=,])?{}", word))))
+        << line;
+  }
+  EXPECT_THAT(offered("stipple list descr"), ElementsAre());
 }
 
 }  // namespace

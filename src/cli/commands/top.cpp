@@ -60,7 +60,7 @@ void parse(Arguments arguments, RecordOptions& recording, std::vector<std::strin
   flags.text("-o,--output", "FILE", view.path, fmt::format("What the w key offers (default: {})", kDefaultProfile));
   flags.each("--source-dir", "DIR", view.annotation.source_directories, "Where source files have moved to");
   flags.flag("--no-cgroup", no_cgroup, "Leave the command in its cgroup, and miss short processes");
-  flags.list("--runtimes", "NAME", runtimes, "The runtimes to set up, as for 'stipple record'");
+  flags.list("--runtimes", "NAME", runtimes, "As in 'record', set up node, java, python, dotnet, go, all or none");
   declare_sampling(flags, recording);
   declare_target(flags, recording.target);
   flags.parse(arguments);

@@ -84,7 +84,7 @@ void OprofileInput::declare(Flags& flags) {
   flags.list("-p,--image-path", "DIR", choice_.options.debug_directories, "Where else binaries are");
   flags.text("-R,--root", "DIR", choice_.options.sysroot, "A copy of the recorded machine's files");
   flags.text("--kallsyms", "FILE", choice_.options.kallsyms, "A copy of the recorded machine's /proc/kallsyms");
-  flags.option("-D,--demangle", "STYLE", demangle, "normal or, in opreport, none");
+  flags.option("-D,--demangle", "normal|none", demangle, "How to print C++ names; only opreport takes none");
 }
 
 void OprofileInput::parse(Flags& flags, Arguments arguments) {

@@ -13,6 +13,24 @@ bool is_plain_word(std::string_view word) {
   return !word.empty() && word.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_") == std::string_view::npos;
 }
 
+// The items of a help that is "One of a, b" or ends in "a, b or c", but for a remark in brackets.
+std::vector<std::string_view> listed_in(std::string_view help) {
+  std::vector<std::string_view> words = split(help.substr(0, help.find(" (")), ',');
+  if (words.size() < 2) return {};
+  const std::string_view last = words.back();
+  if (const size_t at = last.find(" or "); at != std::string_view::npos) {
+    words.back() = last.substr(0, at);
+    words.push_back(last.substr(at + 4));
+  } else if (!help.starts_with("One of ")) {
+    return {};
+  }
+  std::ranges::transform(words, words.begin(), trim);
+  // What leads up to the list may have commas of its own.
+  while (words.size() > 3 && !is_plain_word(words[1])) words.erase(words.begin());
+  words.front().remove_prefix(words.front().rfind(' ') + 1);
+  return words;
+}
+
 ManualPage page_of(const Subcommand& command, std::vector<std::string> arguments) {
   arguments.emplace_back(kDescribeArgument);
   try {
@@ -26,22 +44,12 @@ ManualPage page_of(const Subcommand& command, std::vector<std::string> arguments
 }  // namespace
 
 std::vector<std::string> ManualFlag::choices() const {
-  // "a|b" as the value, or a help that is "a, b or c" or ends in a list behind "One of " or "for each ".
   std::vector<std::string_view> words = split(value, '|');
-  if (words.size() < 2) {
-    std::string_view list = help;
-    for (const std::string_view lead : {"One of ", "for each "}) {
-      if (const size_t at = list.find(lead); at != std::string_view::npos) list.remove_prefix(at + lead.size());
-    }
-    words = split(list.substr(0, list.find(" (")), ',');
-    if (const size_t at = words.empty() ? std::string_view::npos : words.back().find(" or ");
-        at != std::string_view::npos) {
-      words.push_back(words.back().substr(at + 4));
-      words[words.size() - 2] = words[words.size() - 2].substr(0, at);
-    }
-    std::ranges::transform(words, words.begin(), trim);
-  }
-  if (value.empty() || words.size() < 2 || !std::ranges::all_of(words, is_plain_word)) return {};
+  if (value.empty()) return {};
+  if (!std::ranges::all_of(words, is_plain_word)) words = listed_in(help);
+  if (!std::ranges::all_of(words, is_plain_word)) return {};
+  // In an argument's help, a list behind other words says where it is looked for, and not what it is.
+  if (names.empty() && !words.empty() && !help.starts_with(words.front())) return {};
   return {words.begin(), words.end()};
 }
 
