@@ -51,10 +51,16 @@ TEST_F(Installed, ThePackageProfilesOutsideTheCheckout) {
   EXPECT_THAT(sandbox.output("dpkg-deb -c libstipple-dev_*.deb"),
               AllOf(HasSubstr("/libstipple.a"), HasSubstr("/stipple-config.cmake"), HasSubstr("/stipple/stipple.h")));
   sandbox.output(R"sh(cd root/usr/share
-    test -s man/man1/stipple.1* -a -s bash-completion/completions/stipple -a -s zsh/vendor-completions/_stipple \
+    gzip -t man/man1/stipple.1.gz
+    test -s bash-completion/completions/stipple -a -s zsh/vendor-completions/_stipple \
       -a -s fish/vendor_completions.d/stipple.fish -a -s doc/stipple/docs/installing.md \
       -a -x doc/stipple/examples/probes/idle.d \
       -a -s ../lib/systemd/system/stipple-agent.service)sh");
+  const std::string dead_links = sandbox.output(R"sh(cd root/usr/share/doc/stipple
+    grep -roP --include='*.md' '\]\(\K[^):#]+(?=[)#])' . | while IFS=: read -r page link; do
+      [[ -e $(dirname "$page")/$link ]] || echo "$page: $link"
+    done)sh");
+  EXPECT_EQ(dead_links, "");
 
   const std::string report = sandbox.output(R"sh(
     gcc -O2 root/usr/share/doc/stipple/examples/workloads/shares.c -o shares
