@@ -62,7 +62,8 @@ class Walker final : public MappedCode {
   }
 
   void on_sample(const RawSample& sample) override {
-    const auto registers = sample.user != nullptr ? architecture().registers_of(*sample.user) : std::nullopt;
+    if (sample.user == nullptr) return;
+    const auto registers = architecture().registers_of(*sample.user);
     if (!registers) return;
     prefetch_stack(sample.user->stack);
     TimedCode code(sample.pid, space_of(sample.pid), run_.free_time);
