@@ -15,7 +15,10 @@ void Aggregation::add(const Key& key, int64_t value, int64_t increment, uint64_t
     found = cells_.try_emplace(key).first;
   }
   update(found->second, value, increment, times);
-  if (backup_ && backup_->cells) update((*backup_->cells)[key], value, increment, times);
+  if (!backup_) return;
+  if (const auto saved = backup_->cells.find(key); saved != backup_->cells.end()) {
+    update(saved->second, value, increment, times);
+  }
 }
 
 void Aggregation::update(Cell& cell, int64_t value, int64_t increment, uint64_t times) const {
@@ -49,30 +52,29 @@ void Aggregation::update(Cell& cell, int64_t value, int64_t increment, uint64_t 
 }
 
 void Aggregation::clear() {
-  back_up_cells();
-  for (auto& [key, cell] : cells_) cell = {};
+  for (auto& [key, cell] : cells_) {
+    if (cell.count == 0) continue;
+    if (backup_) backup_->cells.try_emplace(key, std::move(cell));
+    cell = {};
+  }
 }
 
 void Aggregation::erase(const Key& key) {
-  back_up_cells();
-  budget_.give_back(cells_.erase(key) * cell_size());
+  Cells::node_type erased = cells_.extract(key);
+  if (erased) budget_.give_back(cell_size());
+  if (backup_) backup_->cells.insert(std::move(erased));
 }
 
 void Aggregation::begin_actions() {
   if (!backup_) backup_ = Backup{divisor, printed};
 }
 
-void Aggregation::back_up_cells() {
-  if (backup_ && !backup_->cells) backup_->cells = cells_;
-}
-
 void Aggregation::end_actions(bool undo) {
   if (undo && backup_) {
     divisor = backup_->divisor;
     printed = backup_->printed;
-    if (backup_->cells) {
-      budget_.take_anyway((backup_->cells->size() - cells_.size()) * cell_size());
-      cells_ = std::move(*backup_->cells);
+    for (auto& [key, cell] : backup_->cells) {
+      if (cells_.insert_or_assign(key, std::move(cell)).second) budget_.take_anyway(cell_size());
     }
   }
   backup_.reset();

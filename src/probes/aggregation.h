@@ -51,12 +51,11 @@ class Aggregation {
   struct Backup {
     int64_t divisor;
     bool printed;
-    std::optional<Cells> cells;  // Only once an action has changed them.
+    Cells cells;  // Only those that an action has changed.
   };
 
   uint64_t cell_size() const;
   void update(Cell& cell, int64_t value, int64_t increment, uint64_t times) const;
-  void back_up_cells();
 
   const AggregationShape& shape_;
   Budget& budget_;

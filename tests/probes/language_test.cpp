@@ -181,6 +181,17 @@ TEST(Language, AFaultUndoesItsClausesActionsAndKeepsWhatItAggregated) {
             "\n                2\n");
 }
 
+TEST(Language, AFaultRestoresEachKeyThatItsClauseClearedOrRemoved) {
+  for (const std::string actions : {"clear(@)", "trunc(@)", "trunc(@, 1)", "clear(@); trunc(@)"}) {
+    const ScriptRun run = run_script(fmt::format(R"(
+        BEGIN {{ @[1] = sum(9); clear(@); @[2] = sum(20); @[3] = sum(30); @[4] = sum(40); }}
+        BEGIN {{ {0}; @[1] = sum(1); @[2] = sum(2); @[5] = sum(5); {0}; @[3] = sum(3); x = 1 / arg0; }}
+        END {{ printa("%d=%@d ", @); }})",
+                                                 actions));
+    EXPECT_EQ(run.out, "1=1 5=5 2=22 3=33 4=40 \n") << actions;
+  }
+}
+
 TEST(Language, ShortConversionsNarrowAsInC) {
   EXPECT_EQ(printed_by(R"(printf("%hhx %hd %hhd %hu %hd", 511, 70000, 255, -1, 65535UL))"), "ff 4464 -1 65535 -1");
   EXPECT_EQ(printed_by(R"(@ = sum(257); printa("%@hhu", @))"), "1");
