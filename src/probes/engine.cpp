@@ -28,7 +28,9 @@ bool Engine::fire(size_t probe, const Firing& firing) {
   }
   Firing single = firing;
   single.count = 1;
-  for (uint64_t i = 0; i < firing.count && !has_exited(); ++i) run_clauses(probe, single);
+  // ERROR still fires for each fault that came before an exit.
+  const bool had_exited = has_exited();
+  for (uint64_t i = 0; i < firing.count && has_exited() == had_exited; ++i) run_clauses(probe, single);
   return !has_exited();
 }
 
@@ -36,7 +38,7 @@ void Engine::run_clauses(size_t probe, const Firing& firing) {
   evaluator_.start_firing(probe, firing);
   uint64_t faults = 0;
   for (const size_t clause : program_.probes[probe].clauses) {
-    if (has_exited() && probe != kEndProbe) break;
+    if (has_exited() && probe != kEndProbe && probe != kErrorProbe) break;
     const size_t printed = out_.size();
     const bool had_heading = has_heading_;
     try {
@@ -120,7 +122,7 @@ int Engine::finish() {
     surroundings_.warn(fmt::format(
         "some addresses stayed numbers, as {}; name them as the probe fires, with uaddr(arg1) or ufunc(arg1)", cause));
   }
-  return evaluator_.exit_status().value_or(0);
+  return evaluator_.exit_status();
 }
 
 }  // namespace stipple::probes

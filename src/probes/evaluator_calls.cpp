@@ -65,7 +65,8 @@ int64_t Evaluator::call(const Expression& call) {
       break;
     }
     case kExit:
-      exit_status_ = static_cast<uint8_t>(evaluate(arguments[0]));
+      clause_status_ = static_cast<uint8_t>(evaluate(arguments[0]));
+      has_exited_ = true;
       break;
     default:
       return call_on_string(call);

@@ -192,6 +192,17 @@ TEST(Language, AFaultRestoresEachKeyThatItsClauseClearedOrRemoved) {
   }
 }
 
+TEST(Language, AFaultAfterExitFiresErrorAndLosesTheStatus) {
+  const auto outcome = [](const std::string& script) {
+    const ScriptRun run = run_script(script + R"( ERROR { trace("e"); } END { trace("end"); })");
+    return run.out + std::to_string(run.status);
+  };
+  EXPECT_EQ(outcome(R"(BEGIN { exit(3); x = 1 / arg0; } BEGIN { trace("late"); })"), "eend\n0");
+  EXPECT_EQ(outcome("BEGIN { x = 1 / arg0; } BEGIN { x = 2 / arg0; } BEGIN { exit(3); }"), "eeend\n3");
+  EXPECT_EQ(outcome("BEGIN { exit(3); } END { exit(4); x = 1 / arg0; }"), "ende\n3");
+  EXPECT_EQ(outcome("BEGIN { x = 1 / arg0; } BEGIN { x = 2 / arg0; } ERROR { exit(1); }"), "eend\n1");
+}
+
 TEST(Language, ShortConversionsNarrowAsInC) {
   EXPECT_EQ(printed_by(R"(printf("%hhx %hd %hhd %hu %hd", 511, 70000, 255, -1, 65535UL))"), "ff 4464 -1 65535 -1");
   EXPECT_EQ(printed_by(R"(@ = sum(257); printa("%@hhu", @))"), "1");
