@@ -120,13 +120,20 @@ TEST(Cpumf, ImpossibleSizesAreErrors) {
 
 TEST(Cpumf, CounterSets) {
   std::vector<uint8_t> raw{0xFE, 0xEF, 0, 1, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0x07, 0xC5, 0x9F, 0xFE, 0xEF, 0, 2, 0, 0, 0, 0};
-  raw.resize(raw.size() + 64);
-  const std::vector<CpumfCounterSet> sets = decode_cpumf_counters(raw);
-  ASSERT_EQ(sets.size(), 2U);
-  EXPECT_EQ(sets[0].number, 1);
-  EXPECT_EQ(sets[0].counters, std::vector<uint64_t>{0x7C59F});
-  EXPECT_THROW(decode_cpumf_counters(Bytes(raw).first(12)), FormatError);
-  EXPECT_THROW(decode_cpumf_counters(Bytes(raw).subspan(2)), FormatError);
+  const size_t sets_size = raw.size();
+  for (const size_t trailer : {0, 64, 68}) {
+    raw.resize(sets_size + trailer);
+    ByteReader reader(raw);
+    const CpumfCounterSet first = read_cpumf_counter_set(reader);
+    EXPECT_EQ(first.number, 1);
+    EXPECT_EQ(first.counters, std::vector<uint64_t>{0x7C59F});
+    EXPECT_EQ(read_cpumf_counter_set(reader).number, 2);
+    EXPECT_TRUE(reader.empty()) << trailer;
+  }
+  for (const Bytes damaged : {Bytes(raw).first(12), Bytes(raw).subspan(2), Bytes(raw).last(64)}) {
+    ByteReader reader(damaged);
+    EXPECT_THROW(read_cpumf_counter_set(reader), FormatError);
+  }
 }
 
 }  // namespace

@@ -115,6 +115,20 @@ TEST_F(Decode, WrongCallsAndWrongFilesAreNamed) {
   }
 }
 
+TEST_F(Decode, CounterSetsBeforeDamageArePrinted) {
+  const auto decode = [&](const std::string& rest) {
+    box.write("sets.txt", "feef000000010000 0000000000000007 " + rest);
+    const Outcome outcome = box.run("stipple decode cpumf --counters --json --hex sets.txt");
+    return fmt::format("{} sets, status {}, {}", std::ranges::count(outcome.out, '\n'), outcome.status, outcome.err);
+  };
+  const std::string trailer(128, '0');
+  EXPECT_EQ(decode("feef000100010000 0000000000000008 " + trailer), "2 sets, status 0, ");
+  for (const std::string& rest : {"ffef000100010000 0000000000000008 " + trailer, std::string("feef000100010000 00"),
+                                  trailer.substr(2), trailer + "feef000000000000"}) {
+    EXPECT_THAT(decode(rest), testing::MatchesRegex("1 sets, status 1, .* at offset 16 of .*")) << rest;
+  }
+}
+
 TEST_F(Corpus, PebsLevelsAndWeightsEqualPerfsSampleBySample) {
   SKIP_WITHOUT_CORPUS();
   for (const auto& [name, samples] : {std::pair("pebs-ldlat-weight-struct-skylake", "14\n"),

@@ -155,9 +155,7 @@ void decode_cpumf(Arguments arguments, Output& output) {
   CpumfBlock block;
   input.for_each_record([&](uint64_t offset, ByteReader& reader) {
     if (counters) {
-      for (const CpumfCounterSet& set : decode_cpumf_counters(reader.rest())) {
-        printer.print(std::exchange(offset, offset + 8 + 8 * set.counters.size()), set);
-      }
+      printer.print(offset, read_cpumf_counter_set(reader));
     } else {
       block.decode(reader.bytes(kCpumfBlockSize), machine.value_or(0));
       printer.print(offset, block);

@@ -7,7 +7,8 @@
 namespace stipple {
 namespace {
 
-constexpr size_t kTrailerOffset = kCpumfBlockSize - 64;
+constexpr size_t kTrailerSize = 64;
+constexpr size_t kTrailerOffset = kCpumfBlockSize - kTrailerSize;
 constexpr uint16_t kBasicSize = 32;
 constexpr uint16_t kDiagnosticHeaderSize = 4;
 constexpr uint32_t kBasicFormat = 1;
@@ -113,17 +114,20 @@ uint32_t cpumf_machine_type(std::string_view cpuid) {
   return parts.size() < 2 ? 0 : parse_number<uint32_t>(parts[1]).value_or(0);
 }
 
-std::vector<CpumfCounterSet> decode_cpumf_counters(Bytes raw) {
-  std::vector<CpumfCounterSet> sets;
-  ByteReader reader(raw, std::endian::big);
-  while (!reader.empty() && reader.u16() == kCounterSetFormat) {
-    CpumfCounterSet& set = sets.emplace_back(CpumfCounterSet{.number = reader.u16()});
-    const uint16_t count = reader.u16();
-    reader.skip(2);
-    for (uint16_t i = 0; i < count; ++i) set.counters.push_back(reader.u64());
+CpumfCounterSet read_cpumf_counter_set(ByteReader& payload) {
+  ByteReader reader(ByteReader(payload).rest(), std::endian::big);
+  if (reader.u16() != kCounterSetFormat) {
+    throw FormatError("it is neither a counter set, which starts with the bytes fe ef, nor a trailer at the end");
   }
-  if (sets.empty()) throw FormatError("a counter set starts with the bytes fe ef");
-  return sets;
+  CpumfCounterSet set{.number = reader.u16()};
+  const uint16_t count = reader.u16();
+  reader.skip(2);
+  for (uint16_t i = 0; i < count; ++i) set.counters.push_back(reader.u64());
+  // The trailer has no mark, so only its length tells it from damage. perf pads a payload with under 8 bytes.
+  const bool fits_trailer = reader.remaining() >= kTrailerSize && reader.remaining() < kTrailerSize + 8;
+  if (fits_trailer && ByteReader(reader).u16() != kCounterSetFormat) reader.skip(reader.remaining());
+  payload.skip(reader.position());
+  return set;
 }
 
 }  // namespace stipple

@@ -69,7 +69,8 @@ struct CpumfCounterSet {
   std::vector<uint64_t> counters;
 };
 
-// The sets in a PERF_SAMPLE_RAW payload of cpum_cf_diag, up to its trailer. Throws FormatError.
-std::vector<CpumfCounterSet> decode_cpumf_counters(Bytes raw);
+// Reads the next set of a PERF_SAMPLE_RAW payload of cpum_cf_diag, and passes over the trailer behind the last one.
+// Throws FormatError.
+CpumfCounterSet read_cpumf_counter_set(ByteReader& payload);
 
 }  // namespace stipple

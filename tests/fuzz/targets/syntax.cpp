@@ -111,7 +111,7 @@ void decode_hardware(Bytes bytes) {
   if (kind == 'p') return decode_pebs(reader);
   if (kind == 'i' || kind == 'l') return decode_ibs(reader, kind == 'l');
   if (kind == 's') return decode_cpumf(reader);
-  if (kind == 'c') decode_cpumf_counters(reader.rest());
+  while (kind == 'c' && !reader.empty()) read_cpumf_counter_set(reader);
   if (kind == 'd') Details().decode(reader.rest());
 }
 
