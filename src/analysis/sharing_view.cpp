@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
+#include <numeric>
 #include <tuple>
 
 #include "pmu/decode/ibs.h"
@@ -38,19 +39,44 @@ uint32_t width_of(const Details& details) {
   return access ? access->width.value_or(1) : 1;
 }
 
+// A line's time at one physical address. It has several if its page is moved, copied or mapped anew.
+struct Stay {
+  size_t line = 0;
+  uint64_t physical_address = 0;
+  SampledSpan span;
+  uint64_t samples = 0;
+};
+
 // Processes share a line if it is the same memory at the same time; a page that is freed soon serves another process.
-void join_shared_memory(std::vector<SharedLine>& lines) {
-  absl::flat_hash_map<uint64_t, SharedLine*> by_physical_address;
-  for (SharedLine& line : lines) {
-    if (!line.physical_address) continue;
-    SharedLine*& first = by_physical_address[*line.physical_address];
-    if (first == nullptr || line.first_time > first->last_time || line.last_time < first->first_time) {
-      first = &line;
+void join_shared_memory(std::vector<Stay>& stays, std::vector<SharedLine>& lines) {
+  std::vector<size_t> joined_to(lines.size());
+  std::iota(joined_to.begin(), joined_to.end(), 0);
+  const auto home_of = [&](size_t line) {
+    while (joined_to[line] != line) line = joined_to[line] = joined_to[joined_to[line]];
+    return line;
+  };
+  std::ranges::sort(stays, {}, [](const Stay& stay) { return std::pair(stay.physical_address, stay.span.first); });
+  Stay* shared = nullptr;
+  for (Stay& stay : stays) {
+    if (shared == nullptr || shared->physical_address != stay.physical_address || shared->span.last < stay.span.first) {
+      shared = &stay;
       continue;
     }
-    first->counts += std::exchange(line.counts, {});
-    first->last_time = std::max(first->last_time, line.last_time);
-    first->uses.insert(first->uses.end(), line.uses.begin(), line.uses.end());
+    shared->span.add(stay.span.last);
+    shared->samples += stay.samples;
+    const auto [home, guest] = std::minmax({home_of(shared->line), home_of(stay.line)});
+    if (home == guest) continue;
+    joined_to[guest] = home;
+    lines[home].counts += std::exchange(lines[guest].counts, {});
+    const std::vector<LineUse> uses = std::exchange(lines[guest].uses, {});
+    lines[home].uses.insert(lines[home].uses.end(), uses.begin(), uses.end());
+  }
+  std::vector<uint64_t> most_samples(lines.size());
+  for (const Stay& stay : stays) {
+    const size_t home = home_of(stay.line);
+    if (stay.samples <= most_samples[home]) continue;
+    most_samples[home] = stay.samples;
+    lines[home].physical_address = stay.physical_address;
   }
 }
 
@@ -65,6 +91,8 @@ bool is_contended(const SharingCounts& counts) {
 struct SharingView::Indexes {
   absl::flat_hash_map<std::pair<int32_t, uint64_t>, size_t> lines;
   absl::flat_hash_map<std::tuple<size_t, uint32_t, ThreadId, std::optional<FrameId>>, size_t> uses;
+  absl::flat_hash_map<std::pair<size_t, uint64_t>, size_t> stay_places;
+  std::vector<Stay> stays;
 };
 
 SharingCounts& SharingCounts::operator+=(const SharingCounts& other) {
@@ -101,10 +129,15 @@ void SharingView::add(const Sample& sample) {
         {.address = *access->address & start, .owner = access->owner, .region = names_.keep(details_.data_region)});
   }
   SharedLine& line = report_.lines[place->second];
-  if (details_.physical_address.value_or(0) != 0) line.physical_address = *details_.physical_address & start;
-  line.first_time = std::min(line.first_time, sample.time);
-  line.last_time = std::max(line.last_time, sample.time);
   line.counts += counts;
+  if (const uint64_t physical_address = details_.physical_address.value_or(0); physical_address != 0) {
+    std::vector<Stay>& stays = indexes_->stays;
+    const auto [stay, is_new_stay] =
+        indexes_->stay_places.try_emplace({place->second, physical_address & start}, stays.size());
+    if (is_new_stay) stays.push_back({place->second, physical_address & start});
+    stays[stay->second].span.add(sample.time);
+    stays[stay->second].samples += sample.count;
+  }
 
   const auto offset = static_cast<uint32_t>(*access->address & ~start);
   const std::optional<FrameId> frame = sampled_frame(profile_, sample);
@@ -123,7 +156,7 @@ void SharingView::add(const Sample& sample) {
 
 SharingReport SharingView::finish() {
   std::vector<SharedLine>& lines = report_.lines;
-  join_shared_memory(lines);
+  join_shared_memory(indexes_->stays, lines);
   std::erase_if(lines, [](const SharedLine& line) { return !is_contended(line.counts); });
   std::ranges::stable_sort(lines, std::greater(), [](const SharedLine& line) { return line.counts.contended(); });
   for (SharedLine& line : lines) {

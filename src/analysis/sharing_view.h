@@ -5,6 +5,7 @@
 // whatever its event and period, so that the counts can be compared with those of `perf c2c`.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -29,6 +30,17 @@ struct SharingCounts {
   SharingCounts& operator+=(const SharingCounts& other);
 };
 
+// From the first of some samples to the last.
+struct SampledSpan {
+  uint64_t first = UINT64_MAX;
+  uint64_t last = 0;
+
+  void add(uint64_t time) {
+    first = std::min(first, time);
+    last = std::max(last, time);
+  }
+};
+
 // What one instruction of one thread did at one offset.
 struct LineUse {
   uint32_t offset = 0;
@@ -44,10 +56,8 @@ struct LineUse {
 struct SharedLine {
   uint64_t address = 0;
   int32_t owner = kUnknownId;  // As in DataAccess. Of shared memory, the first process that was seen to use it.
-  std::optional<uint64_t> physical_address;
+  std::optional<uint64_t> physical_address;  // Of several, that with the most samples.
   std::string_view region;
-  uint64_t first_time = UINT64_MAX;
-  uint64_t last_time = 0;
   SharingCounts counts;
   size_t threads = 0;
   Sharing sharing = Sharing::kUnknown;

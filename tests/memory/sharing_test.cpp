@@ -73,5 +73,15 @@ TEST(SharingRules, ProcessesShareOnlyTheKernelAndTheSameMemory) {
   EXPECT_EQ(verdicts({early, late, {2, 0x7008, kStore, 2, 40, 0x9008}}), "unknown;") << "the page was reused";
 }
 
+TEST(SharingRules, ALineMayHaveSeveralPhysicalAddresses) {
+  const auto load = [](uint64_t time, uint64_t page) { return Touch{1, 0x1000, kModified, 1, time, page}; };
+  const auto store = [](uint64_t time, uint64_t page) { return Touch{2, 0x7008, kStore, 2, time, page + 8}; };
+  EXPECT_EQ(verdicts({load(10, 0x9000), store(20, 0x9000), load(30, 0x9000), load(40, 0x5000)}), "false;");
+  EXPECT_EQ(verdicts({load(10, 0x9000), store(20, 0x9000), load(30, 0x9000), load(40, 0x5000), store(50, 0x5000),
+                      load(60, 0x5000)}),
+            "false;");
+  EXPECT_EQ(verdicts({load(10, 0x9000), store(20, 0x5000), load(30, 0x5000)}), "unknown;") << "it came there later";
+}
+
 }  // namespace
 }  // namespace stipple
