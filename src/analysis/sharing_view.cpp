@@ -151,6 +151,7 @@ void SharingView::add(const Sample& sample) {
                          .symbol = names_.keep(details_.data_symbol),
                          .symbol_offset = details_.data_symbol_offset.value_or(0)});
   }
+  line.uses[use->second].span.add(sample.time);
   line.uses[use->second].counts += counts;
 }
 

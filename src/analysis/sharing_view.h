@@ -1,8 +1,8 @@
 // Finds the cache lines that cores take from each other, and tells false sharing from true.
 //
 // A load is contended if another core's cache supplied it. It shares truly if another thread was seen to write its
-// bytes, and falsely if other threads were seen to write only other bytes of the line. Each sample counts once,
-// whatever its event and period, so that the counts can be compared with those of `perf c2c`.
+// bytes, and falsely if other threads were seen to write only, or at that time nearly only, other bytes of the line.
+// Each sample counts once, whatever its event and period, so that the counts can be compared with those of `perf c2c`.
 #pragma once
 
 #include <algorithm>
@@ -49,6 +49,7 @@ struct LineUse {
   std::optional<FrameId> frame;
   std::string_view symbol;
   uint64_t symbol_offset = 0;
+  SampledSpan span;
   SharingCounts counts;
   Sharing sharing = Sharing::kUnknown;  // Of its contended loads.
 };

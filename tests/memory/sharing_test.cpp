@@ -21,7 +21,7 @@ struct Touch {
 };
 
 // The verdict on each contended line.
-std::string verdicts(std::initializer_list<Touch> touches) {
+std::string verdicts(const std::vector<Touch>& touches) {
   Profile profile;
   SharingView view(profile, 64);
   for (const Touch& touch : touches) {
@@ -38,6 +38,23 @@ std::string verdicts(std::initializer_list<Touch> touches) {
   return text;
 }
 
+// Goes through each phase's touches so many times, one phase after the other.
+std::string verdicts_of_phases(std::initializer_list<std::pair<int, std::vector<Touch>>> phases) {
+  std::vector<Touch> touches;
+  for (const auto& [rounds, round] : phases) {
+    for (int i = 0; i < rounds; ++i) touches.insert(touches.end(), round.begin(), round.end());
+  }
+  for (size_t i = 0; i < touches.size(); ++i) touches[i].time = i + 1;
+  return verdicts(touches);
+}
+
+// Each thread loads and stores at its address.
+std::vector<Touch> updates(std::initializer_list<Touch> loads) {
+  std::vector<Touch> touches;
+  for (const Touch& load : loads) touches.insert(touches.end(), {load, {load.tid, load.address, kStore}});
+  return touches;
+}
+
 TEST(SharingRules, WritersDecide) {
   EXPECT_EQ(verdicts({{1}, {2, 0x1000, kStore}}), "true;");
   EXPECT_EQ(verdicts({{1}, {2, 0x1008, kStore}}), "false;");
@@ -50,6 +67,33 @@ TEST(SharingRules, WithoutStoresReadersDecide) {
   EXPECT_EQ(verdicts({{1}, {2}}), "true;");
   EXPECT_EQ(verdicts({{1}, {2, 0x1008}}), "false;");
   EXPECT_EQ(verdicts({{1}, {2}, {3, 0x1008}}), "unknown;");
+}
+
+TEST(SharingRules, RareWritersAndThoseOfAnotherTimeDoNotMakeSharingTrue) {
+  const std::vector<Touch> reset{{9, 0x1000, kStore}, {9, 0x1008, kStore}};
+  const std::vector<Touch> apart = updates({{1, 0x1000}, {2, 0x1008}});
+  EXPECT_EQ(verdicts_of_phases({{1, reset}, {50, apart}}), "false;");
+  EXPECT_EQ(verdicts_of_phases({{100, reset}, {50, apart}}), "false;");
+  EXPECT_EQ(verdicts_of_phases({{25, apart}, {1, reset}, {25, apart}}), "false;");
+  EXPECT_EQ(verdicts_of_phases({{50, apart}, {50, updates({{3, 0x1000}, {4, 0x1008}})}}), "false;");
+  EXPECT_EQ(verdicts_of_phases({{50, apart}, {50, updates({{2, 0x1000}, {1, 0x1008}})}}), "false;");
+  EXPECT_EQ(verdicts_of_phases({{1, reset}, {50, {{1, 0x1000}, {2, 0x1008, kStore}}}}), "false;") << "a constant";
+  EXPECT_EQ(verdicts_of_phases({{50, {{1}, {2, 0x1008}}}, {50, {{3}, {4, 0x1008}}}}), "false;") << "without stores";
+}
+
+TEST(SharingRules, TrueSharingStaysTrueWhenItIsSparseOrUneven) {
+  const std::vector<Touch> first = updates({{1}, {2}});
+  const std::vector<Touch> second = updates({{1, 0x1008}, {2, 0x1008}});
+  EXPECT_EQ(verdicts_of_phases({{50, {{1, 0x1000, kStore}}}, {50, {{2}}}}), "true;") << "a hand-over";
+  EXPECT_EQ(verdicts_of_phases({{1, first}, {1, second}}), "true;");
+  EXPECT_EQ(verdicts_of_phases({{50, updates({{1}})}, {1, updates({{2}})}, {50, updates({{1}})}}), "true;");
+  EXPECT_EQ(verdicts_of_phases({{3, second}, {100, {{1, 0x1000, kStore}, {2, 0x1000, kStore}}}, {3, second}}), "true;")
+      << "data beside its busy lock";
+  std::vector<Touch> histogram;
+  for (uint64_t address = 0x1000; address < 0x1040; address += 4) {
+    histogram.insert(histogram.end(), {{1, address, kStore}, {2, address}});
+  }
+  EXPECT_EQ(verdicts_of_phases({{20, histogram}}), "true;");
 }
 
 TEST(SharingRules, IbsKnowsHowWideAnAccessIs) {
