@@ -76,7 +76,7 @@ function rebaseTimes(events, start, end) {
     }
   }
   if (last === 0) return 0;
-  start ||= first;
+  start = Math.min(start || first, first);
   for (const { times } of events) {
     for (let row = 0; row < times.length; row++) times[row] = Math.max(0, times[row] - start);
   }

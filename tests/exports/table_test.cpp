@@ -1,6 +1,7 @@
 // csv, jsonl and the export command.
 #include <fmt/core.h>
 
+#include "base/clock.h"
 #include "exports/fixtures.h"
 #include "formats/catalog.h"
 
@@ -102,6 +103,23 @@ TEST_F(TableExport, RowsAreWrittenAsTheyCome) {
   }
 }
 
+TEST_F(ExportCommand, FiltersDoNotMoveTheStartOfAProfileThatStatesNone) {
+  LoadedProfile made = two_event_profile();
+  made.profile.origin = {};
+  made.samples.front().time = kSecond;
+  for (const std::string format : {"perf-script", "stipple"}) {
+    made.write(format, sandbox.path("in"));
+    for (const std::string filter : {"--time 1,2", "--thread worker"}) {
+      EXPECT_EQ(output("stipple export --to csv in " + filter + " | cut -d, -f3"),
+                "elapsed_ns\n1000000010\n1000000030\n")
+          << format << ' ' << filter;
+    }
+    EXPECT_EQ(
+        output("stipple export --to stipple -o cut in --thread worker; stipple export --to csv cut | cut -d, -f3"),
+        "elapsed_ns\n1000000010\n1000000030\n");
+  }
+}
+
 TEST_F(ExportCommand, NamesTheFormats) {
   const Outcome missing = sandbox.run("stipple export");
   EXPECT_EQ(missing.status, 2);
@@ -135,6 +153,7 @@ TEST_F(ExportCommand, EachFormatNamesWhatItDrops) {
 
 TEST_F(ExportCommand, ARecordingCanLoseItsInlinedFrames) {
   LoadedProfile made = inlined_profile();
+  made.profile.origin.start_time = kSecond;
   made.profile.quality[Counter::kLostRingFull] = 4;
   made.write("stipple", sandbox.path("in"));
   output("stipple export --to stipple --no-inline -o out in");
