@@ -1,5 +1,6 @@
 // Opens an export in Chromium, with the network off, and prints what a user would see.
-//   node browser.cjs svg FILE STEP...   A step is click=NAME, hover=NAME, type=TEXT or press=KEY.
+//   node browser.cjs svg FILE STEP...   A step is click=NAME, hover=NAME, type=TEXT, press=KEY or find=TEXT,
+//                                       which prints what a search for it says.
 //                                       Prints each named box, with its place and width in percent.
 //   node browser.cjs speedscope FILE... Prints speedscope's own table of total and self weights.
 "use strict";
@@ -8,6 +9,12 @@ const { pathToFileURL } = require("node:url");
 const { chromium } = require("playwright-core");
 
 /** @typedef {import("playwright-core").Page} Page */
+
+/** @param {Page} page @param {string} query */
+async function find(page, query) {
+  await page.locator("#search").fill(query);
+  console.log(`${query}: ${await page.locator("#matched").textContent()}`);
+}
 
 /** @param {Page} page @param {string} file @param {string[]} steps */
 async function showFlameGraph(page, file, steps) {
@@ -18,6 +25,7 @@ async function showFlameGraph(page, file, steps) {
     if (action === "click") await box.locator("rect").click({ force: true });
     else if (action === "hover") await box.locator("rect").hover({ force: true });
     else if (action === "type") await page.keyboard.type(value);
+    else if (action === "find") await find(page, value);
     else await page.keyboard.press(value);
   }
   const lines = await page.evaluate(() => [

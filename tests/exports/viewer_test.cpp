@@ -7,6 +7,7 @@ namespace {
 using testing::Contains;
 using testing::HasSubstr;
 using testing::Not;
+using testing::StartsWith;
 using Weighting = ExportOptions::Weighting;
 
 class SvgExport : public ExportTest {
@@ -76,6 +77,26 @@ status: 2 samples, 0.20%: visit (app)
   const std::string reset = browse("click=walk press=Escape press=/ 'type=operator('");
   EXPECT_THAT(reset, HasSubstr("0+97 idle (app)"));
   EXPECT_THAT(reset, HasSubstr("matched: Matched 1.96%\n"));
+}
+
+TEST_F(SvgExport, ASearchIsTextBeforeItIsAPattern) {
+  SKIP_WITHOUT_BROWSER();
+  write(profile_of_names({"main", "[truncated]", "operator||", "operator new", "a.b", "a_b", "f(int*)", "fint"}),
+        "svg");
+  EXPECT_THAT(browse("'find=[truncated]' 'find=[unknown]' 'find=operator||' 'find=x||' 'find=operator()' find=a.b "
+                     "'find=f(int*)' 'find=^a.b$' 'find=new|fint' 'find=[x-z]|[_]' 'find=(int\\*\\))'"),
+              StartsWith(R"([truncated]: Matched 12.50%
+[unknown]: Matched 0.00%
+operator||: Matched 12.50%
+x||: Matched 0.00%
+operator(): Matched 0.00%
+a.b: Matched 12.50%
+f(int*): Matched 12.50%
+^a.b$: Matched 25.00%
+new|fint: Matched 25.00%
+[x-z]|[_]: Matched 12.50%
+(int\*\)): Matched 12.50%
+)"));
 }
 
 TEST_F(SvgExport, NamesStayText) {

@@ -167,19 +167,26 @@ function describeMatches() {
   return `${ofAll} of all, ${percent(matchedWeight(zoomed), data.boxes[zoomed][3])} of this view`;
 }
 
-/** A query is tried as plain text too, since C++ names are full of a pattern's signs. @param {string} query */
-function find(query) {
-  /** @type {RegExp | undefined} */
-  let pattern;
+/** @param {string} query */
+function patternOf(query) {
+  // As patterns, names like "[unknown]", "operator||" and "operator()" would match far too much.
+  if (/^\[[\w. ]+\]$|(^|[^\\])(\|\||\(\))/.test(query)) return undefined;
   try {
-    pattern = new RegExp(query, "i");
+    return new RegExp(query, "i");
   } catch {
-    pattern = undefined;
+    return undefined;
   }
-  const plain = query.toLowerCase();
-  const fits = (/** @type {string} */ text) => text.toLowerCase().includes(plain) || (pattern?.test(text) ?? false);
+}
+
+/** A query is a pattern only if no name has it, since C++ names are full of a pattern's signs. @param {string} query */
+function find(query) {
   // Label 0 is the root, which is no function.
-  matches = query ? data.labels.map(([name], label) => label !== 0 && fits(name)) : [];
+  const mark = (/** @type {(name: string) => boolean} */ fits) =>
+    data.labels.map(([name], label) => label !== 0 && fits(name));
+  const plain = query.toLowerCase();
+  const pattern = patternOf(query);
+  matches = query ? mark((name) => name.toLowerCase().includes(plain)) : [];
+  if (query && pattern && !matches.includes(true)) matches = mark((name) => pattern.test(name));
   draw();
 }
 
