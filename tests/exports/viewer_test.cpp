@@ -74,6 +74,7 @@ TEST_F(SvgExport, ZoomsAndSearches) {
 matched: Matched 2.16% of all, 100.00% of this view
 status: 2 samples, 0.20%: visit (app)
 )");
+  EXPECT_THAT(browse("click=walk find=main"), StartsWith("main: Matched 100.00% of all, 100.00% of this view\n"));
   const std::string reset = browse("click=walk press=Escape press=/ 'type=operator('");
   EXPECT_THAT(reset, HasSubstr("0+97 idle (app)"));
   EXPECT_THAT(reset, HasSubstr("matched: Matched 1.96%\n"));

@@ -83,15 +83,21 @@ function endOf(index) {
   return end;
 }
 
+/** The boxes above `index`, from the root down. @param {number} index */
+function callersOf(index) {
+  const callers = [];
+  for (let wanted = data.boxes[index][1] - 1; wanted >= 0; wanted--) {
+    while (data.boxes[index][1] !== wanted) index--;
+    callers.push(index);
+  }
+  return callers.reverse();
+}
+
 /** The zoomed box's callers at full width, then itself and all below it that can be seen. @param {number} width */
 function layOut(width) {
-  const [, depth, start, weight] = data.boxes[zoomed];
+  const [, , start, weight] = data.boxes[zoomed];
   /** @type {Placed[]} */
-  const boxes = [];
-  for (let index = zoomed, wanted = depth - 1; wanted >= 0; index--) {
-    if (data.boxes[index][1] === wanted) boxes.push({ index, depth: wanted--, x: 0, width });
-  }
-  boxes.reverse();
+  const boxes = callersOf(zoomed).map((index, depth) => ({ index, depth, x: 0, width }));
   const scale = width / weight;
   for (let index = zoomed, end = endOf(zoomed); index < end; index++) {
     const box = data.boxes[index];
@@ -150,8 +156,9 @@ function draw() {
   byId("matched").textContent = matches.length > 0 ? describeMatches() : "";
 }
 
-/** The weight of the stacks from box `top` down that have a match, each counted once. @param {number} top */
+/** The weight of the stacks through box `top` that have a match, each counted once. @param {number} top */
 function matchedWeight(top) {
+  if (callersOf(top).some((index) => matches[data.boxes[index][0]])) return data.boxes[top][3];
   let weight = 0;
   for (let index = top, end = endOf(top); index < end; ) {
     const matched = matches[data.boxes[index][0]];
