@@ -80,6 +80,28 @@ status: 2 samples, 0.20%: visit (app)
   EXPECT_THAT(reset, HasSubstr("matched: Matched 1.96%\n"));
 }
 
+TEST_F(SvgExport, ASearchCountsTheBoxesThatAreTooNarrowToKeep) {
+  SKIP_WITHOUT_BROWSER();
+  LoadedProfile made;
+  for (const auto& [stack, count] : {std::pair{"main;idle;leaf", 100'000U}, {"main;idle", 890'000U}}) {
+    made.add_samples(stack, 1);
+    made.samples.back().count = count;
+    made.samples.back().period *= count;
+  }
+  for (int i = 0; i < 10'000; ++i) {
+    made.add_samples("main;wide;f" + std::to_string(i) + (i % 2 == 0 ? ";leaf;leaf" : ";other"), 1);
+  }
+  write(made, "svg");
+  EXPECT_THAT(browse("find=leaf find=other 'find=leaf|other' 'find=wide|other' find=absent click=idle find=other"),
+              StartsWith(R"(leaf: Matched 10.50%
+other: Matched 0.50%
+leaf|other: Matched 10.50% to 11.00%: some boxes are too narrow to search
+wide|other: Matched 1.00%
+absent: Matched 0.00%
+other: Matched 0.50% of all, 0.00% of this view
+)"));
+}
+
 TEST_F(SvgExport, ASearchIsTextBeforeItIsAPattern) {
   SKIP_WITHOUT_BROWSER();
   write(profile_of_names({"main", "[truncated]", "operator||", "operator new", "a.b", "a_b", "f(int*)", "fint"}),

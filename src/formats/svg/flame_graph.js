@@ -2,14 +2,14 @@
 // and a search counts them too. Names only ever become text nodes.
 "use strict";
 
-/** @typedef {[name: string, place: string, colour: string]} Label */
-/** @typedef {[label: number, depth: number, start: number, weight: number]} Box */
+/** @typedef {[name: string, place: string, colour: string, weight: number]} Label Its weight is that of its stacks. */
+/** @typedef {[label: number, depth: number, start: number, weight: number, omitted: number]} Box */
 /**
  * @typedef {object} Data
  * @property {string} unit
  * @property {number} headerHeight
  * @property {number} rowHeight
- * @property {Label[]} labels
+ * @property {Label[]} labels Also those of callees that were too narrow to keep, whose weight is a box's `omitted`.
  * @property {Box[]} boxes The root first, and each box before those that it calls.
  */
 /** @typedef {{index: number, depth: number, x: number, width: number}} Placed A box on the page, in pixels. */
@@ -44,6 +44,7 @@ function element(language, tag, attributes, ...children) {
 /** @type {Data} */
 const data = JSON.parse(byId("data").textContent ?? "");
 const total = data.boxes[0][3];
+const unseenWeights = findUnseenWeights();
 const hint = `${byId("status").textContent} Click a box to zoom.`;
 const search = /** @type {HTMLInputElement} */ (
   element("html", "input", { id: "search", type: "search", placeholder: "Search (/)", "aria-label": "Search" })
@@ -74,6 +75,18 @@ function describe(index) {
   const [label, , , weight] = data.boxes[index];
   const [name, place] = data.labels[label];
   return { name: place ? `${name} (${place})` : name, size: `${amount(weight)}, ${percent(weight, total)}` };
+}
+
+/** For each label, the weight of the stacks that have it only in boxes that were not kept. */
+function findUnseenWeights() {
+  const unseen = data.labels.map(([, , , weight]) => weight);
+  const countedUpTo = unseen.map(() => 0);
+  for (const [label, , start, weight] of data.boxes) {
+    if (start < countedUpTo[label]) continue;
+    unseen[label] -= weight;
+    countedUpTo[label] = start + weight;
+  }
+  return unseen;
 }
 
 /** The index behind the last box that `index` calls, directly or not. @param {number} index */
@@ -156,22 +169,43 @@ function draw() {
   byId("matched").textContent = matches.length > 0 ? describeMatches() : "";
 }
 
-/** The weight of the stacks through box `top` that have a match, each counted once. @param {number} top */
+/**
+ * The least and the most that the stacks through box `top` with a match can weigh, each counted once. The two differ
+ * where the file does not say which of the stacks that it left out have the matches.
+ * @param {number} top
+ */
 function matchedWeight(top) {
-  if (callersOf(top).some((index) => matches[data.boxes[index][0]])) return data.boxes[top][3];
-  let weight = 0;
+  const whole = data.boxes[top][3];
+  if (callersOf(top).some((index) => matches[data.boxes[index][0]])) return [whole, whole];
+  let seen = 0;
+  let unsearched = 0;
   for (let index = top, end = endOf(top); index < end; ) {
-    const matched = matches[data.boxes[index][0]];
-    if (matched) weight += data.boxes[index][3];
-    index = matched ? endOf(index) : index + 1;
+    const [label, , , weight, omitted] = data.boxes[index];
+    if (matches[label]) seen += weight;
+    else unsearched += omitted;
+    index = matches[label] ? endOf(index) : index + 1;
   }
-  return weight;
+  let least = seen;
+  let unseen = 0;
+  for (const [label, [, , , weight]] of data.labels.entries()) {
+    if (!matches[label]) continue;
+    // What does not fit outside the box is inside it.
+    least = Math.max(least, weight - (total - whole));
+    unseen += unseenWeights[label];
+  }
+  return [least, seen + Math.min(unsearched, unseen)];
+}
+
+/** @param {number} top */
+function matchedShare(top) {
+  const [least, most] = matchedWeight(top).map((weight) => percent(weight, data.boxes[top][3]));
+  return least === most ? least : `${least} to ${most}`;
 }
 
 function describeMatches() {
-  const ofAll = `Matched ${percent(matchedWeight(0), total)}`;
-  if (zoomed === 0) return ofAll;
-  return `${ofAll} of all, ${percent(matchedWeight(zoomed), data.boxes[zoomed][3])} of this view`;
+  const ofAll = `Matched ${matchedShare(0)}`;
+  if (zoomed !== 0) return `${ofAll} of all, ${matchedShare(zoomed)} of this view`;
+  return ofAll.includes(" to ") ? `${ofAll}: some boxes are too narrow to search` : ofAll;
 }
 
 /** @param {string} query */

@@ -27,10 +27,12 @@ struct Box {
   uint32_t depth;
   uint64_t start;  // The weight of all that is left of it.
   uint64_t weight;
+  uint64_t omitted;  // The weight of its callees that are left out.
 };
 
 struct FlameGraph {
-  std::vector<Label> labels;
+  std::vector<Label> labels;            // Also those of the boxes that are left out, so that a search finds them.
+  std::vector<uint64_t> label_weights;  // Of the stacks that have each label, however often.
   std::vector<Box> boxes;  // The root first, and each box before those that it calls, which are in order of name.
   uint64_t omitted_boxes = 0;
 };
@@ -49,6 +51,11 @@ class FlameTree {
  private:
   static constexpr uint32_t kNone = UINT32_MAX;
 
+  struct LabelWeight {
+    uint64_t weight = 0;
+    uint64_t last_stack = 0;
+  };
+
   uint32_t label_of(FunctionId id);
 
   const Profile& profile_;
@@ -57,6 +64,8 @@ class FlameTree {
   std::vector<uint32_t> function_labels_;
   Numbering<std::pair<uint32_t, uint32_t>> nodes_;  // Caller and label.
   std::vector<uint64_t> weights_;
+  std::vector<LabelWeight> label_weights_;
+  uint64_t stacks_ = 0;
   std::vector<FrameId> frames_;
 };
 

@@ -3,7 +3,6 @@
 #include <absl/strings/str_replace.h>
 
 #include <algorithm>
-#include <utility>
 
 #include "base/text.h"
 #include "embedded/format_assets.h"
@@ -83,17 +82,16 @@ void write_data(const FlameGraph& graph, const Caption& caption, Output& output)
   constexpr size_t kBoxesInLine = 1000;
   output.print(R"(<metadata id="data"><desc>{{"unit":{},"headerHeight":{},"rowHeight":{},"labels":[)",
                escaped(json_string(printable(caption.unit))), kHeaderHeight, kRowHeight);
-  const char* separator = "";
-  for (const Label& label : graph.labels) {
-    output.print(R"({}[{},{},"{}"])", std::exchange(separator, ",</desc>\n<desc>"),
-                 escaped(json_string(printable(label.name))), escaped(json_string(printable(place_of(label)))),
-                 colour_of(label));
+  for (size_t i = 0; i < graph.labels.size(); ++i) {
+    const Label& label = graph.labels[i];
+    output.print(R"({}[{},{},"{}",{}])", i == 0 ? "" : ",</desc>\n<desc>", escaped(json_string(printable(label.name))),
+                 escaped(json_string(printable(place_of(label)))), colour_of(label), graph.label_weights[i]);
   }
   output.write(R"(],"boxes":[)");
   for (size_t i = 0; i < graph.boxes.size(); ++i) {
     const Box& box = graph.boxes[i];
-    output.print("{}{}[{},{},{},{}]", i == 0 ? "" : ",", i % kBoxesInLine == 0 ? "</desc>\n<desc>" : "", box.label,
-                 box.depth, box.start, box.weight);
+    output.print("{}{}[{},{},{},{},{}]", i == 0 ? "" : ",", i % kBoxesInLine == 0 ? "</desc>\n<desc>" : "", box.label,
+                 box.depth, box.start, box.weight, box.omitted);
   }
   output.write("]}</desc></metadata>\n");
 }
