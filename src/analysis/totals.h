@@ -17,7 +17,7 @@ class Totals final : public SampleSink {
     if (index_of(sample.event) >= events_.size()) events_.resize(index_of(sample.event) + 1);
     events_[index_of(sample.event)] += Weight::of(sample);
     samples_ += sample.count;
-    first_time_ = std::min(first_time_, sample.time);
+    if (sample.time != 0) first_time_ = std::min(first_time_, sample.time);
     last_time_ = std::max(last_time_, sample.time);
     if (next_ != nullptr) next_->add(sample);
   }
@@ -26,8 +26,8 @@ class Totals final : public SampleSink {
   Weight of(EventId event) const { return index_of(event) < events_.size() ? events_[index_of(event)] : Weight{}; }
   // How long the recording ran or, if it does not say, how long its samples span.
   uint64_t duration(const Origin& origin) const {
-    const uint64_t start = origin.start_time != 0 ? origin.start_time : first_time_;
-    return std::max({origin.end_time, last_time_, start}) - start;
+    const uint64_t start = origin.start_time != 0 ? std::min(origin.start_time, first_time_) : first_time_;
+    return start == UINT64_MAX ? origin.end_time : std::max({origin.end_time, last_time_, start}) - start;
   }
 
  private:

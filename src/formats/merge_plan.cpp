@@ -50,11 +50,9 @@ std::set<std::string> recordings_below(const std::string& path) {
 }
 
 Part read_start(const ProfileFile& file, const ReadOptions& options) {
-  struct FirstSample {
-    uint64_t time;
-  };
+  struct FirstSample {};
   struct Stopper final : SampleSink {
-    void add(const Sample& sample) override { throw FirstSample{sample.time}; }
+    void add(const Sample& /*sample*/) override { throw FirstSample{}; }
   } stopper;
   if (std::error_code ignored; file.path == "-" || fs::is_other(file.path, ignored)) {
     throw UsageError("a pipe cannot be merged or cut by date; save {} to a file first",
@@ -63,8 +61,7 @@ Part read_start(const ProfileFile& file, const ReadOptions& options) {
   Profile profile;
   try {
     read_profile(file.path, options, profile, stopper);
-  } catch (const FirstSample& first) {
-    if (profile.origin.start_time == 0) profile.origin.start_time = first.time;
+  } catch (const FirstSample&) {  // NOLINT(bugprone-empty-catch): the start is known by then.
   }
   return {file, profile.origin, {profile.events().begin(), profile.events().end()}};
 }

@@ -103,6 +103,14 @@ TEST_F(TableExport, RowsAreWrittenAsTheyCome) {
   }
 }
 
+TEST_F(ExportCommand, TextThatIsOutOfOrderLastsFromItsEarliestSample) {
+  sandbox.write("in",
+                "a 1 5.0: 1 cycles:\n\t1 f (m)\n\na 1 3.0: 1 cycles:\n\t1 f (m)\n\na 1 6.0: 1 cycles:\n\t1 f (m)\n\n");
+  for (const char* command : {"stipple info in", "stipple export --to pprof in | stipple info -"}) {
+    EXPECT_THAT(output(command), ::testing::ContainsRegex("duration +3.000 s")) << command;
+  }
+}
+
 TEST_F(ExportCommand, FiltersDoNotMoveTheStartOfAProfileThatStatesNone) {
   LoadedProfile made = two_event_profile();
   made.profile.origin = {};

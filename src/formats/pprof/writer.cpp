@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "analysis/totals.h"
 #include "formats/dropped_details.h"
 #include "formats/pprof/encoder.h"
 
@@ -20,8 +21,7 @@ class PprofExporter final : public Exporter {
 
   void add(const Sample& sample) override {
     weights_[{sample.thread, sample.stack, sample.event}] += Weight::of(sample);
-    first_time_ = std::min(first_time_, sample.time);
-    last_time_ = std::max(last_time_, sample.time);
+    totals_.add(sample);
     details_.add(sample);
   }
 
@@ -37,9 +37,7 @@ class PprofExporter final : public Exporter {
     if (events.empty() && !profile_.events().empty()) events.emplace_back();
     std::ranges::sort(events);
     std::ranges::sort(rows, {}, [](const Row& row) { return std::pair(row.thread, row.stack); });
-    const Origin& origin = profile_.origin;
-    const uint64_t start = origin.start_time != 0 ? origin.start_time : first_time_;
-    pprof::encode(profile_, options_, rows, events, std::max({origin.end_time, last_time_, start}) - start, output_);
+    pprof::encode(profile_, options_, rows, events, totals_.duration(profile_.origin), output_);
     return details_.notes(profile_);
   }
 
@@ -48,8 +46,7 @@ class PprofExporter final : public Exporter {
   ExportOptions options_;
   Output& output_;
   absl::flat_hash_map<std::tuple<ThreadId, StackId, EventId>, Weight> weights_;
-  uint64_t first_time_ = UINT64_MAX;
-  uint64_t last_time_ = 0;
+  Totals totals_;
   DroppedDetails details_{DroppedDetails::kTimes | DroppedDetails::kCpus | DroppedDetails::kPayloads};
 };
 
