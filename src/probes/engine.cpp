@@ -122,7 +122,7 @@ int Engine::finish() {
     surroundings_.warn(fmt::format(
         "some addresses stayed numbers, as {}; name them as the probe fires, with uaddr(arg1) or ufunc(arg1)", cause));
   }
-  return evaluator_.exit_status();
+  return evaluator_.exit_status().value_or(0);
 }
 
 }  // namespace stipple::probes

@@ -15,7 +15,7 @@ class Engine final : public FiringSink {
   Engine(const Program& program, const Profile& profile, const Surroundings& surroundings);
 
   bool fire(size_t probe, const Firing& firing) override;
-  bool has_exited() const { return evaluator_.has_exited(); }
+  bool has_exited() const { return evaluator_.exit_status().has_value(); }
   // Moves on from the ^C that a terminal has echoed.
   void leave_line() { out_ += '\n'; }
   // Writes what has been printed so far.

@@ -29,17 +29,13 @@ class Evaluator {
   void start_firing(size_t probe, const Firing& firing);
   // Throws Fault.
   int64_t evaluate(const Expression& expression);
-  // A faulting clause's output is discarded, so what its actions did to aggregations is undone as well. As in DTrace,
-  // its exit() has stopped the run by then, and only the status is lost.
+  // A faulting clause's output is discarded, so what its actions did to aggregations is undone as well.
   void end_clause(bool faulted) {
     for (Aggregation* aggregation : acted_on_) aggregation->end_actions(faulted);
     acted_on_.clear();
-    if (faulted) clause_status_ = exit_status_;
-    exit_status_ = clause_status_;
   }
 
-  bool has_exited() const { return has_exited_; }
-  int exit_status() const { return exit_status_; }
+  const std::optional<int>& exit_status() const { return exit_status_; }
   const std::vector<Aggregation>& aggregations() const { return aggregations_; }
   Printer& printer() { return printer_; }
   std::string_view naming_failure() const { return code_.naming_failure(); }
@@ -88,9 +84,7 @@ class Evaluator {
   std::vector<std::array<int64_t, 3>> frame_names_;  // For func(), mod() and uaddr(); 0 until it is asked for.
   size_t probe_ = 0;
   Firing firing_;
-  bool has_exited_ = false;
-  int exit_status_ = 0;
-  int clause_status_ = 0;  // What it will be unless the present clause faults.
+  std::optional<int> exit_status_;
 };
 
 }  // namespace stipple::probes

@@ -65,8 +65,7 @@ int64_t Evaluator::call(const Expression& call) {
       break;
     }
     case kExit:
-      clause_status_ = static_cast<uint8_t>(evaluate(arguments[0]));
-      has_exited_ = true;
+      exit_status_ = static_cast<uint8_t>(evaluate(arguments[0]));
       break;
     default:
       return call_on_string(call);

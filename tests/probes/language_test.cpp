@@ -192,14 +192,14 @@ TEST(Language, AFaultRestoresEachKeyThatItsClauseClearedOrRemoved) {
   }
 }
 
-TEST(Language, AFaultAfterExitFiresErrorAndLosesTheStatus) {
+TEST(Language, AFaultAfterExitFiresErrorAndKeepsTheStatus) {
   const auto outcome = [](const std::string& script) {
     const ScriptRun run = run_script(script + R"( ERROR { trace("e"); } END { trace("end"); })");
     return run.out + std::to_string(run.status);
   };
-  EXPECT_EQ(outcome(R"(BEGIN { exit(3); x = 1 / arg0; } BEGIN { trace("late"); })"), "eend\n0");
+  EXPECT_EQ(outcome(R"(BEGIN { exit(3); x = 1 / arg0; } BEGIN { trace("late"); })"), "eend\n3");
   EXPECT_EQ(outcome("BEGIN { x = 1 / arg0; } BEGIN { x = 2 / arg0; } BEGIN { exit(3); }"), "eeend\n3");
-  EXPECT_EQ(outcome("BEGIN { exit(3); } END { exit(4); x = 1 / arg0; }"), "ende\n3");
+  EXPECT_EQ(outcome("BEGIN { exit(3); } END { exit(4); x = 1 / arg0; }"), "ende\n4");
   EXPECT_EQ(outcome("BEGIN { x = 1 / arg0; } BEGIN { x = 2 / arg0; } ERROR { exit(1); }"), "eend\n1");
 }
 
