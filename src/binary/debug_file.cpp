@@ -8,6 +8,7 @@
 #include <array>
 #include <filesystem>
 
+#include "base/text.h"
 #include "binary/dwarf_file.h"
 
 namespace stipple {
@@ -66,6 +67,12 @@ std::unique_ptr<ElfFile> find_debug_file(const ElfFile& binary, const std::strin
       candidates.push_back(fmt::format("{}/{}{}", directory, folder, link));
       candidates.push_back(fmt::format("{}/{}", directory, link));
     }
+  }
+  // A copy from before it was stripped serves as well.
+  for (const std::string& directory : search.directories) {
+    if (id.empty() || directory.ends_with(kSystemDebugDirectory)) continue;
+    candidates.push_back(fmt::format("{}/{}", directory, path));
+    candidates.push_back(fmt::format("{}/{}", directory, file_name(path)));
   }
   // The binary itself may be among them, with its symbols and without its DWARF.
   std::unique_ptr<ElfFile> only_symbols;

@@ -26,7 +26,7 @@ std::string build_id_path(std::string_view directory, std::string_view id);
 std::vector<std::string> companion_paths(const std::string& name, const std::string& directory,
                                          const std::string& binary_path, const DebugSearch& search);
 
-// The debug file of `binary`, which was mapped as `path`: by build id, then by .gnu_debuglink.
+// The debug file of `binary`, which was mapped as `path`: by build id, by .gnu_debuglink, then by its own name.
 // A candidate whose build id or checksum differs is passed over.
 std::unique_ptr<ElfFile> find_debug_file(const ElfFile& binary, const std::string& path, const DebugSearch& search);
 

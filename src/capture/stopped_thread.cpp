@@ -1,11 +1,8 @@
 #include "capture/stopped_thread.h"
 
 #include <elf.h>
-#include <fmt/core.h>
 #include <sys/ptrace.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/sysmacros.h>
 #include <sys/uio.h>
 #include <sys/user.h>
 
@@ -14,6 +11,7 @@
 #include <utility>
 
 #include "capture/process_memory.h"
+#include "capture/short_transfer.h"
 
 namespace stipple {
 
@@ -36,32 +34,6 @@ bool StoppedThread::repeat_cut_read() {
 }
 
 #if defined(__x86_64__)
-
-namespace {
-
-// /dev/zero, /dev/full, /dev/random and /dev/urandom. From other files, a read ends short for reasons of its own.
-bool is_endless(int32_t tid, int descriptor) {
-  const std::array endless{makedev(1, 5), makedev(1, 7), makedev(1, 8), makedev(1, 9)};
-  struct stat status {};
-  return stat(fmt::format("/proc/{}/fd/{}", tid, descriptor).c_str(), &status) == 0 && S_ISCHR(status.st_mode) &&
-         std::ranges::count(endless, status.st_rdev) != 0;
-}
-
-bool is_short_of(const user_regs_struct& r, uint64_t wanted) {
-  return static_cast<int64_t>(r.rax) > 0 && r.rax < wanted;
-}
-
-bool is_cut_read(int32_t tid, const user_regs_struct& r) {
-  if (r.orig_rax == SYS_getrandom) return is_short_of(r, r.rsi);
-  return (r.orig_rax == SYS_read || r.orig_rax == SYS_pread64) && is_short_of(r, r.rdx) &&
-         is_endless(tid, static_cast<int>(r.rdi));
-}
-
-bool is_cut_write(const user_regs_struct& r) {
-  return (r.orig_rax == SYS_write || r.orig_rax == SYS_sendto) && is_short_of(r, r.rdx);
-}
-
-}  // namespace
 
 void StoppedThread::read_registers() {
   constexpr uint64_t kCodeSegment32 = 0x23;
@@ -86,14 +58,15 @@ void StoppedThread::read_registers() {
     registers_.thread_pointer = r.fs_base;
   }
 
-  const bool cut_read = !narrow && is_cut_read(tid_, r);
-  if (cut_read && status_ == (SIGTRAP | PTRACE_EVENT_STOP << 8)) {
+  const Transfer transfer =
+      narrow ? Transfer::kWhole : judge_transfer(tid_, r.orig_rax, {r.rdi, r.rsi, r.rdx, r.r10, r.r8}, r.rax);
+  if (transfer == Transfer::kRepeatable && status_ == (SIGTRAP | PTRACE_EVENT_STOP << 8)) {
     r.rax = -kRestartAlways;
     must_read_again_ = ptrace(PTRACE_SETREGS, tid_, 0L, &r) == 0;
     return;
   }
   // While a thread is traced, even a signal that it ignores cuts a read. Repeating that one might never end.
-  cut_transfer_ = cut_read || (!narrow && is_cut_write(r));
+  cut_transfer_ = transfer != Transfer::kWhole;
   // The repeated call reports its start as well as its end.
   must_read_again_ = status_ == kAtSystemCall && static_cast<int64_t>(r.rax) == -ENOSYS;
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "pmu/pmu_rules.h"
+#include "pmu/spelling.h"
 
 namespace stipple {
 namespace {
@@ -65,6 +66,8 @@ Candidate candidate_for(const EventSpec& spec, const Encoding& encoding, const P
                       .pmu = encoding.pmu};
   if (is_clock) candidate.planned.event.unit = Event::kNanoseconds;
   set_modes(spec, planning, candidate);
+  candidate.has_latency =
+      std::ranges::any_of(spec.terms, [](const Term& term) { return same_name(term.name, "ldlat"); });
   if (planning.samples()) set_rate(spec, planning, candidate);
   return candidate;
 }

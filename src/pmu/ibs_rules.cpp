@@ -53,7 +53,7 @@ void apply_ibs_rules(Candidate& candidate, const Pmu& ibs, const Planning& plann
     ibs.set_term(attribute, "swfilt", 1);
   }
   hold_ibs_period(candidate, is_op);
-  if (request.load_latency != 0) {
+  if (request.load_latency != 0 && !candidate.has_latency) {
     if (!ibs.has_term("ldlat")) candidate.refuse("IBS has a latency threshold only from Zen 5 on; leave out --ldlat");
     ibs.set_term(attribute, "ldlat", request.load_latency);
   }

@@ -88,7 +88,9 @@ void apply_pebs_rules(Candidate& candidate, const Planning& planning) {
   candidate.planned.backend = Backend::kPebs;
   const bool loads = is_intel_event(candidate, "mem-loads");
   if (request.memory || loads || is_intel_event(candidate, "mem-stores")) candidate.add_memory_fields(planning.site);
-  if (loads && request.load_latency != 0) candidate.pmu->set_term(attribute, "ldlat", request.load_latency);
+  if (loads && request.load_latency != 0 && !candidate.has_latency) {
+    candidate.pmu->set_term(attribute, "ldlat", request.load_latency);
+  }
   if (request.transactions) attribute.sample_type |= PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_WEIGHT_STRUCT;
   // Without this, kernels on cores before Ice Lake pair the record's instruction with the interrupt's stack pointer.
   attribute.sample_type |= PERF_SAMPLE_REGS_INTR;

@@ -15,6 +15,7 @@ struct Candidate {
   PlannedEvent planned;
   const Pmu* pmu = nullptr;  // Null for software events.
   bool has_rate = false;     // The user gave a period or a frequency.
+  bool has_latency = false;  // The user gave an ldlat term, which overrides --ldlat.
   std::vector<std::string> notes;
 
   [[noreturn]] void refuse(const std::string& reason) const;

@@ -12,7 +12,7 @@
 #include "base/text.h"
 #include "capture/procfs.h"
 #include "pmu/machine.h"
-#include "record/first_timer.h"
+#include "record/covering_timers.h"
 #include "record/resolving_thread.h"
 #include "record/urgency.h"
 #include "record/waiting/waiting.h"
@@ -110,8 +110,7 @@ void Recorder::describe_run(const std::vector<std::string>& notes) {
 Recorder::Stop Recorder::record(SampleSink& sink, const std::function<void()>& tick) {
   if (!session_) return record_without_events(sink, tick);
   const std::vector<PlannedEvent>& plan = session_->plan();
-  const size_t timer = first_timer(plan);
-  TimeCounter counter(sink, timer < plan.size() ? index_of(reported_as(plan, timer)) : SIZE_MAX);
+  TimeCounter counter(sink, plan);
   std::optional<Waiting> waiting;
   if (options_.wall) waiting.emplace(*session_, options_.target, options_.sampling.user_only, profile_, counter);
   LiveHost host(attachment_.job_cgroup.get());

@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "capture/procfs.h"
-#include "record/first_timer.h"
+#include "record/covering_timers.h"
 #include "record/missed_time.h"
 #include "record/recorder.h"
 
@@ -20,8 +20,9 @@ void Recorder::account(uint64_t sampled_time, uint64_t exits, const TimerWatch& 
   const uint64_t untold = totals.lost - std::min(totals.lost, quality[Counter::kLostRingFull]);
   quality[totals.ended_full ? Counter::kLostRingFull : Counter::kLostByKernel] += untold;
 
-  const size_t timer = first_timer(session_->plan());
-  if (timer == session_->plan().size()) return;
+  const std::vector<size_t> timers = covering_timers(session_->plan());
+  if (timers.empty()) return;
+  const size_t timer = timers.front();
   if (watches_whole_cpus(options_.target)) {
     const uint64_t period = steady_period(session_->plan()[timer]);
     const uint64_t dropped_time = watch.dropped_time(reported_as(session_->plan(), timer));
@@ -34,7 +35,7 @@ void Recorder::account(uint64_t sampled_time, uint64_t exits, const TimerWatch& 
                     .period = attribute.freq ? kSecond / attribute.sample_freq : attribute.sample_period,
                     .open_periods = (attachment_.per_thread ? exits + 1 : 1) * online_cpus().size(),
                     .per_thread = attachment_.per_thread};
-  if (attribute.exclude_kernel || attribute.exclude_user) {
+  if (timers.size() == 1 && (attribute.exclude_kernel || attribute.exclude_user)) {
     const bool requested = options_.sampling.user_only || support_.limits.may_sample_kernel;
     coverage.exclusion = requested ? Counter::kMissedExcluded : Counter::kMissedKernelForbidden;
   }

@@ -7,6 +7,7 @@
 
 #include <cstdlib>
 
+#include "base/clock.h"
 #include "base/text.h"
 
 namespace stipple {
@@ -44,10 +45,12 @@ std::vector<std::string> vouched_paths(const MappedFile& file, const ForeignPath
   return candidates;
 }
 
-bool has_recorded_inode(const Descriptor& candidate, const MappedFile& file) {
+bool is_recorded_file(const Descriptor& candidate, const MappedFile& file, uint64_t latest_date) {
   struct stat status {};
   if (!candidate || file.inode == 0 || fstat(candidate.get(), &status) != 0 || status.st_ino != file.inode)
     return false;
+  // `cp` writes over a file, and leaves it its inode.
+  if (to_nanoseconds(status.st_ctim) > latest_date) return false;
   long generation = 0;
   const bool comparable = file.inode_generation != 0 && ioctl(candidate.get(), FS_IOC_GETVERSION, &generation) == 0;
   return !comparable || static_cast<uint32_t>(generation) == file.inode_generation;
@@ -89,7 +92,7 @@ std::unique_ptr<ElfFile> find_foreign_file(const MappedFile& file, const Foreign
   for (const std::string& path : vouched_paths(file, paths)) {
     if (consider(open_regular_file(path))) return found;
   }
-  if (has_recorded_inode(local, file)) consider(local);
+  if (is_recorded_file(local, file, paths.latest_date)) consider(local);
   return found;
 }
 

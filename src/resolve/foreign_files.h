@@ -1,7 +1,8 @@
 // Finds here the files of a machine that was recorded by another tool.
 //
 // What always holds: where the recording gives a build id, only a file with that id is used. Where it gives none, a
-// file is used if the user has pointed to it, or if it is at the recorded path and has the recorded inode.
+// file is used if the user has pointed to it, or if it is at the recorded path, has the recorded inode
+// and has not changed since the recording.
 #pragma once
 
 #include <memory>
@@ -21,6 +22,7 @@ struct ForeignPaths {
   std::vector<std::string> debug_directories;  // Binaries and debug files, by build id or by name.
   std::string kallsyms;                        // A copy of the recorded machine's /proc/kallsyms.
   Debuginfod* servers = nullptr;
+  uint64_t latest_date = UINT64_MAX;  // Not from the user: the recording was over by then.
 };
 
 // Where these paths have debug files.

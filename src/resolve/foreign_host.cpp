@@ -1,7 +1,9 @@
 #include "resolve/foreign_host.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "binary/debuginfod.h"
@@ -19,6 +21,11 @@ void check_directory(const std::string& path) {
 ForeignHost::ForeignHost(ForeignPaths paths, Quality& quality) : paths_(std::move(paths)), quality_(quality) {
   if (!paths_.sysroot.empty()) check_directory(paths_.sysroot);
   for (const std::string& directory : paths_.debug_directories) check_directory(directory);
+}
+
+void ForeignHost::date_by(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) paths_.latest_date = to_nanoseconds(status.st_mtim);
 }
 
 std::unique_ptr<Binary> ForeignHost::find_binary(const MappedFile& file) const {

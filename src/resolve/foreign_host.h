@@ -17,6 +17,8 @@ class ForeignHost : public Host {
 
   // As uname calls it. Stacks can be unwound only once it is known.
   void set_machine(std::string machine) { machine_ = std::move(machine); }
+  // The recording was over when the file at `path` was last written.
+  void date_by(const std::string& path);
   ForeignKernel& kernel() { return kernel_; }
 
   std::string_view machine() const override { return machine_; }

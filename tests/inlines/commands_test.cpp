@@ -80,6 +80,11 @@ TEST_F(Inlines, ABinaryIsNotTakenForTheDebugFileOfTheSameName) {
   EXPECT_EQ(heaviest(), kWholeStack);
 }
 
+TEST_F(Inlines, ACopyFromBeforeStrippingServesAsTheDebugFile) {
+  record_spin("-g", "mkdir store; cp app store; strip app");
+  EXPECT_EQ(heaviest("--debug-dir store"), kWholeStack);
+}
+
 TEST_F(Inlines, NeedOnlyTheDebugFile) {
   record_spin();
   sandbox_.output("mkdir store; objcopy --only-keep-debug app store/app; rm app");

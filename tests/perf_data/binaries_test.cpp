@@ -45,6 +45,19 @@ TEST(Binaries, ALocalFileIsUsedOnlyIfItIsKnownToBeTheSame) {
   EXPECT_EQ(name_of_sample(sandbox.path("lib.so"), nullptr, {.sysroot = "/"}), "local");
 }
 
+TEST(Binaries, OneThatWasOverwrittenAfterTheRecordingGivesNoNames) {
+  const Sandbox sandbox;
+  sandbox.output(R"(for name in right wrong; do
+      echo "void $name() { for (volatile long i = 0; i < 100000000; ++i) {} } int main() { $name(); }" |
+        gcc -o $name -x c -
+    done; cp right app)");
+  const Outcome recorded = sandbox.run("perf record -q -B -N -e cpu-clock:u ./app");
+  if (recorded.status != 0) GTEST_SKIP() << "perf cannot record here: " << recorded.err;
+  EXPECT_THAT(sandbox.output("stipple export --to folded perf.data"), HasSubstr("app;right "));
+  EXPECT_THAT(sandbox.output("sleep 0.05; cp wrong app; stipple export --to folded perf.data"),
+              testing::AllOf(HasSubstr("app;app+0x"), testing::Not(HasSubstr("wrong"))));
+}
+
 TEST(Binaries, AreFoundBySysrootByNameAndByBuildId) {
   const Sandbox sandbox;
   make_library(sandbox, "root/opt/lib.so", "in_sysroot", kId);

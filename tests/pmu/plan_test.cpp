@@ -204,6 +204,9 @@ TEST(Pebs, MemoryEventsGetTheirLeaderOnlyWhereItIsNeeded) {
             "mem-stores 4:0x2cd p3 @0-15\nmem-stores 10:0x6d0 p3 @16-23\n");
   EXPECT_EQ(rows(plan_on(Model::kSapphireRapids, {{"{mem-loads-aux,cpu/mem-loads,ldlat=50,name=loads/}:P"}})),
             "mem-loads-aux:P 4:0x8203\n+loads:P 4:0x1cd config1=50 p2\n");
+  EXPECT_THAT(
+      rows(plan_on(Model::kHaswell, {.events = {"cpu/mem-loads,ldlat=50/"}, .memory = true, .load_latency = 100})),
+      HasSubstr(" config1=50 "));
   EXPECT_EQ(rows(plan_on(Model::kSapphireRapids, {{"r1cd"}})), "mem-loads-aux 4:0x8203\n+r1cd 4:0x1cd p2\n");
   EXPECT_THAT(refusal(Model::kHaswell, {.memory = true, .load_latency = 65536}), HasSubstr("does not fit the 16 bits"));
 }

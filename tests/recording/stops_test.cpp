@@ -1,8 +1,12 @@
 #include "stops.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
 
 #include "capture/perf_event.h"
+#include "capture/short_transfer.h"
 #include "capture/stack_area.h"
 
 namespace stipple::test {
@@ -173,6 +177,32 @@ TEST_P(EitherStop, WarnsOfAShortWriteEvenWhenQuiet) {
   const Quality quality = LoadedProfile::read(sandbox.path("profile.stipple")).profile.quality;
   EXPECT_GT(quality[Counter::kShortTransfers], 0);
   EXPECT_THAT(quality.notes(), ::testing::Contains(HasSubstr("may have cut a read or write short")));
+}
+
+TEST(ShortTransfers, AreKnownInEachCallThatAStopCanCut) {
+  const Descriptor zeros(open("/dev/zero", O_RDONLY | O_CLOEXEC));
+  const auto endless = static_cast<uint64_t>(zeros.get());
+  std::array<iovec, 2> parts{{{nullptr, 60}, {nullptr, 40}}};
+  const msghdr header{.msg_iov = parts.data(), .msg_iovlen = parts.size()};
+  const auto vector = reinterpret_cast<uint64_t>(parts.data());
+  const auto message = reinterpret_cast<uint64_t>(&header);
+  using enum Transfer;
+  using Case = std::tuple<uint64_t, std::array<uint64_t, 5>, Transfer>;
+  for (const auto& [call, arguments, of_99_bytes] : std::vector<Case>{
+           {SYS_writev, {1, vector, 2}, kShort},
+           {SYS_sendmsg, {1, message}, kShort},
+           {SYS_recvfrom, {1, 0, 100, MSG_WAITALL}, kShort},
+           {SYS_recvfrom, {1, 0, 100, 0}, kWhole},
+           {SYS_recvmsg, {1, message, MSG_WAITALL}, kShort},
+           {SYS_sendfile, {1, 0, 0, 100}, kShort},
+           {SYS_copy_file_range, {0, 0, 1, 0, 100}, kShort},
+           {SYS_copy_file_range, {0, 0, 1, 0, INT64_MAX}, kWhole},
+           {SYS_readv, {endless, vector, 2}, kRepeatable},
+           {SYS_read, {endless + 1000, 0, 100}, kWhole},
+       }) {
+    EXPECT_EQ(judge_transfer(getpid(), call, arguments, 99), of_99_bytes) << call;
+    EXPECT_EQ(judge_transfer(getpid(), call, arguments, 100), kWhole) << call;
+  }
 }
 #endif
 

@@ -163,6 +163,15 @@ TEST_F(Targets, OneModeOnly) {
   EXPECT_EQ(kernel.by_leaf_module().count("awkward"), 0);
 }
 
+TEST_F(Targets, TimersForSingleModesCoverTheJobTogether) {
+  if (!may_sample_kernel()) GTEST_SKIP() << "this user may not sample the kernel";
+  for (const char* events : {"cpu-clock:k,cpu-clock:u", "cpu-clock:k,task-clock"}) {
+    const Quality quality = record(fmt::format("stipple record -e {} -- shares 0.3", events)).profile.quality;
+    EXPECT_EQ(quality[Counter::kMissedExcluded], 0) << events;
+    EXPECT_LT(quality.total(Shortfall::kMissed), quality[Counter::kJobCpuTime] / 2) << events;
+  }
+}
+
 TEST_F(Targets, SamplesAreInTimeOrderWithTheirThreadAndCpu) {
   const auto profile = record("stipple record -- sh -c 'shares 0.2 & shares 0.2; wait'");
   std::set<int32_t> processes;

@@ -26,6 +26,7 @@ Importer::Importer(Input& input, const ReadOptions& options, Profile& profile, S
       decoder_(events_.layouts(), machine_),
       deferred_(events_.layouts(), decoder_),
       traces_(description_, machine_) {
+  machine_.date_by(input.name());
   header_.read_attributes(events_, description_);
   header_.read_features(description_, profile.quality);
   streams_.push_back({{input, header_.order(), header_.data_start(), header_.data_end()}});
