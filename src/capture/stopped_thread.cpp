@@ -25,7 +25,9 @@ bool StoppedThread::release() {
   // A signal may have come before the request took effect. A thread that job control stops meanwhile reports an event
   // like the requested one, and the kernel keeps it stopped after its release.
   const long signal = status_ >> 8 == PTRACE_EVENT_STOP || status_ == kAtSystemCall ? 0 : status_;
-  return !std::exchange(released_, true) && ptrace(PTRACE_DETACH, tid_, 0L, signal) == 0;
+  if (std::exchange(released_, true)) return false;
+  detached_ = ptrace(PTRACE_DETACH, tid_, 0L, signal) == 0;
+  return detached_;
 }
 
 bool StoppedThread::repeat_cut_read() {

@@ -42,6 +42,7 @@ class StoppedThread {
   size_t read_memory(uint64_t address, std::span<uint8_t> out) const;
   // False if it was killed meanwhile. What was read may then be another program's.
   bool release();
+  bool is_detached() const { return detached_; }
 
  private:
   // Under PTRACE_O_TRACESYSGOOD. It is no signal's number, so none is sent if this process dies at such a stop.
@@ -56,6 +57,7 @@ class StoppedThread {
   bool cut_transfer_ = false;
   bool must_read_again_ = false;
   bool released_ = false;
+  bool detached_ = false;
 };
 
 }  // namespace stipple

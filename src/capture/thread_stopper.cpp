@@ -104,31 +104,38 @@ bool ThreadStopper::request(int32_t tid) {
     errno = error;
     return false;
   }
-  const std::lock_guard lock(mutex_);
-  traced_.insert(tid);
+  set_traced(tid, true);
   return true;
 }
 
 void ThreadStopper::serve(const std::function<void(StoppedThread&)>& visit) {
   for (siginfo_t event = peek(P_ALL, 0); event.si_pid != 0; event = peek(P_ALL, 0)) {
-    {
-      const std::lock_guard lock(mutex_);
-      traced_.erase(event.si_pid);
-    }
     reading_.erase(event.si_pid);
     if (is_ending(event)) {
+      set_traced(event.si_pid, false);
       if (event.si_pid == command_) return;
       reap(event.si_pid);
       continue;
     }
+    set_traced(event.si_pid, true);
     StoppedThread thread(event.si_pid, event.si_status);
     if (thread.repeat_cut_read()) {
       reading_.insert(event.si_pid);
-      const std::lock_guard lock(mutex_);
-      traced_.insert(event.si_pid);
-    } else if (visit) {
-      visit(thread);
+      continue;
     }
+    if (visit) visit(thread);
+    thread.release();
+    // One that was killed in its stop, as by an exec, is traced until it is reaped.
+    if (thread.is_detached()) set_traced(event.si_pid, false);
+  }
+}
+
+void ThreadStopper::set_traced(int32_t tid, bool traced) {
+  const std::lock_guard lock(mutex_);
+  if (traced) {
+    traced_.insert(tid);
+  } else {
+    traced_.erase(tid);
   }
 }
 

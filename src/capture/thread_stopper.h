@@ -39,6 +39,7 @@ class ThreadStopper {
 
  private:
   void reap_until_closed();
+  void set_traced(int32_t tid, bool traced);
 
   int32_t command_;
   std::set<int32_t> reading_;  // Those that repeat a read that their stop cut short.

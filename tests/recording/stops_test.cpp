@@ -5,9 +5,12 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
+#include "capture/command.h"
 #include "capture/perf_event.h"
+#include "capture/procfs.h"
 #include "capture/short_transfer.h"
 #include "capture/stack_area.h"
+#include "capture/thread_stopper.h"
 
 namespace stipple::test {
 namespace {
@@ -239,6 +242,41 @@ TEST_P(EitherStop, FollowsAnExecAmongBusyThreads) {
       descend(600, spin);
     })");
   EXPECT_GT(count(profile, has(descents(600) + "spin")), 5);
+}
+
+// The exec waits until its sibling is reaped, and the recorder's next request would wait for the exec.
+TEST_F(Stopping, AThreadThatAnExecKillsInItsStopIsReapedMeanwhile) {
+  build(R"(
+    #include <pthread.h>
+    #include <unistd.h>
+    void* spin(void* unused) { for (;;) KEEP_FRAME(); }
+    int main(int count, char** words) {
+      pthread_t thread;
+      pthread_create(&thread, 0, spin, 0);
+      while (access(words[1], F_OK) != 0) usleep(1000);
+      execlp("touch", "touch", words[2], NULL);
+    })",
+        "gcc -O2 -pthread");
+  const auto eventually = [](const auto& holds) {
+    for (int tries = 0; tries < 2000; ++tries, usleep(10'000)) {
+      if (holds()) return true;
+    }
+    return false;
+  };
+  Command command({sandbox.path("app"), sandbox.path("go"), sandbox.path("done")});
+  ThreadStopper stopper(command.pid());
+  command.release();
+  ASSERT_TRUE(eventually([&] { return list_threads(command.pid()).size() == 2; }));
+  ASSERT_TRUE(stopper.request(list_threads(command.pid()).back()));
+  std::optional<bool> has_executed;
+  eventually([&] {
+    stopper.serve([&](StoppedThread& /*thread*/) {
+      sandbox.write("go", "");
+      has_executed = eventually([&] { return access(sandbox.path("done").c_str(), F_OK) == 0; });
+    });
+    return has_executed.has_value();
+  });
+  EXPECT_EQ(has_executed, true);
 }
 
 // With the recorder frozen at the right moment, the job is caught in a stop.
