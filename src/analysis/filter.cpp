@@ -59,15 +59,19 @@ void Filter::PatternCloser::operator()(regex_t* pattern) const {
   delete pattern;
 }
 
-Filter::Pattern Filter::compile(const std::string& text) {
-  if (text.empty()) return nullptr;
-  auto pattern = std::make_unique<regex_t>();
-  if (const int error = regcomp(pattern.get(), text.c_str(), REG_EXTENDED | REG_NOSUB); error != 0) {
-    std::array<char, 128> message{};
-    regerror(error, pattern.get(), message.data(), message.size());
-    throw UsageError("'{}' is not a regular expression: {}", text, message.data());
+std::vector<Filter::Pattern> Filter::compile(const std::vector<std::string>& texts) {
+  std::vector<Pattern> patterns;
+  for (const std::string& text : texts) {
+    if (text.empty()) continue;
+    auto pattern = std::make_unique<regex_t>();
+    if (const int error = regcomp(pattern.get(), text.c_str(), REG_EXTENDED | REG_NOSUB); error != 0) {
+      std::array<char, 128> message{};
+      regerror(error, pattern.get(), message.data(), message.size());
+      throw UsageError("'{}' is not a regular expression: {}", text, message.data());
+    }
+    patterns.emplace_back(pattern.release());
   }
-  return Pattern(pattern.release());
+  return patterns;
 }
 
 Filter::Filter(FilterOptions options, const Profile& profile, SampleSink& next)
@@ -76,8 +80,10 @@ Filter::Filter(FilterOptions options, const Profile& profile, SampleSink& next)
       next_(next),
       focus_(compile(options_.focus)),
       ignore_(compile(options_.ignore)),
-      by_stack_(focus_ || ignore_ || !options_.functions.empty() || !options_.modules.empty()),
-      by_time_(options_.by_time()) {}
+      by_stack_(!focus_.empty() || !ignore_.empty() || !options_.functions.empty() || !options_.modules.empty()),
+      by_time_(options_.by_time()) {
+  std::ranges::sort(options_.times, {}, &TimeRange::from);
+}
 
 void Filter::add(const Sample& sample) { by_time_ ? pass_on(cut_to_time(sample)) : pass_on(sample); }
 
@@ -87,17 +93,24 @@ void Filter::pass_on(const Sample& sample) {
   next_.add(sample);
 }
 
-// A wait is a stretch of time that ends at its sample. Of one that reaches into the range, that part counts.
+// A wait is a stretch of time that ends at its sample. Of one that reaches into the ranges, that part counts.
 Sample Filter::cut_to_time(Sample sample) const {
   const std::string_view event = profile_[sample.event].name;
   const bool is_wait = sample.cpu == kUnknownCpu && (event == Event::kWaiting || event == WallTime::kEvent);
   const uint64_t origin = profile_.origin.start_time;
   if (!is_wait || origin == 0 || sample.count != 1 || sample.time < origin + sample.period) return sample;
-  const uint64_t start = std::max(sample.time - origin - sample.period, options_.from);
-  const uint64_t end = std::min(sample.time - origin, options_.until);
-  if (start >= end) return sample;
-  sample.period = end - start;
-  sample.time = origin + std::min(end, options_.until - 1);
+  const uint64_t wait_end = sample.time - origin;
+  uint64_t counted_until = wait_end - sample.period;  // Ranges may overlap.
+  uint64_t inside = 0;
+  for (const TimeRange& range : options_.times) {
+    const uint64_t start = std::max(counted_until, range.from);
+    const uint64_t end = std::min(wait_end, range.until);
+    if (start >= end) continue;
+    inside += end - start;
+    counted_until = end;
+    sample.time = origin + std::min(end, range.until - 1);
+  }
+  if (inside != 0) sample.period = inside;
   return sample;
 }
 
@@ -106,7 +119,8 @@ bool Filter::matches(const Sample& sample) {
     if (!start_time_) start_time_ = profile_.origin.start_time != 0 ? profile_.origin.start_time : sample.time;
     saw_time_ = saw_time_ || sample.time != 0;
     const uint64_t time = sample.time - std::min(sample.time, *start_time_);
-    if (time < options_.from || time >= options_.until) return false;
+    const auto holds = [&](const TimeRange& range) { return time >= range.from && time < range.until; };
+    if (std::ranges::none_of(options_.times, holds)) return false;
   }
   if (!options_.cpus.empty() && std::ranges::count(options_.cpus, static_cast<int>(sample.cpu)) == 0) {
     if (sample.cpu == kUnknownCpu) without_cpu_ += sample.count;
@@ -146,8 +160,10 @@ bool Filter::matches_thread(ThreadId id) {
 
 uint8_t Filter::marks_of(const Function& function) const {
   const Module& module = profile_[function.module];
-  const auto found = [&](const Pattern& pattern) {
-    return pattern && regexec(pattern.get(), function.name.c_str(), 0, nullptr, 0) == 0;
+  const auto found = [&](const std::vector<Pattern>& patterns) {
+    return std::ranges::any_of(patterns, [&](const Pattern& pattern) {
+      return regexec(pattern.get(), function.name.c_str(), 0, nullptr, 0) == 0;
+    });
   };
   const auto is_named = [&](const std::string& wanted) { return is_function_named(function, wanted); };
   const auto is_module = [&](const std::string& wanted) { return wanted == module.name() || wanted == module.path; };
@@ -165,8 +181,8 @@ bool Filter::matches_stack(StackId stack) {
     const uint8_t own = function_marks_[index_of(profile_[row.frame].function)];
     stack_marks_.push_back(static_cast<uint8_t>((stack_marks_[index_of(row.callers)] & ~kInModule) | own));
   }
-  const int needed =
-      (options_.functions.empty() ? 0 : kNamed) | (focus_ ? kFocused : 0) | (options_.modules.empty() ? 0 : kInModule);
+  const int needed = (options_.functions.empty() ? 0 : kNamed) | (focus_.empty() ? 0 : kFocused) |
+                     (options_.modules.empty() ? 0 : kInModule);
   return (stack_marks_[index_of(stack)] & (needed | kIgnored)) == needed;
 }
 

@@ -14,6 +14,14 @@
 
 namespace stipple {
 
+// Nanoseconds from the start of the profile.
+struct TimeRange {
+  uint64_t from = 0;
+  uint64_t until = UINT64_MAX;
+
+  bool operator==(const TimeRange&) const = default;
+};
+
 struct FilterOptions {
   std::vector<std::string> events;
   std::vector<std::string> processes;  // Names or ids.
@@ -21,16 +29,14 @@ struct FilterOptions {
   std::vector<int> cpus;
   std::vector<std::string> modules;    // That the sample was taken in: names or paths.
   std::vector<std::string> functions;  // Anywhere on the stack.
-  std::string focus;                   // A pattern that some function on the stack matches.
-  std::string ignore;                  // A pattern that none matches.
+  std::vector<std::string> focus;      // Patterns, of which some function on the stack matches one.
+  std::vector<std::string> ignore;     // Patterns that none matches.
   std::vector<std::string> cgroups;    // Each with those below it.
   bool without_idle = false;
   bool without_waiting = false;
-  // Nanoseconds from the start of the profile.
-  uint64_t from = 0;
-  uint64_t until = UINT64_MAX;
+  std::vector<TimeRange> times;
 
-  bool by_time() const { return from != 0 || until != UINT64_MAX; }
+  bool by_time() const { return !times.empty() && times != std::vector{TimeRange{}}; }
   bool by_thread() const { return without_idle || !processes.empty() || !threads.empty() || !cgroups.empty(); }
 };
 
@@ -59,7 +65,7 @@ class Filter final : public SampleSink {
   };
   using Pattern = std::unique_ptr<regex_t, PatternCloser>;
 
-  static Pattern compile(const std::string& text);
+  static std::vector<Pattern> compile(const std::vector<std::string>& texts);
   void pass_on(const Sample& sample);
   bool matches(const Sample& sample);
   Sample cut_to_time(Sample sample) const;
@@ -71,8 +77,8 @@ class Filter final : public SampleSink {
   FilterOptions options_;
   const Profile& profile_;
   SampleSink& next_;
-  Pattern focus_;
-  Pattern ignore_;
+  std::vector<Pattern> focus_;
+  std::vector<Pattern> ignore_;
   bool by_stack_;
   bool by_time_;
   std::optional<uint64_t> start_time_;

@@ -149,6 +149,25 @@ TEST_F(Report, Filters) {
   EXPECT_EQ(sandbox.run("stipple report --focus '('").status, 2);
 }
 
+TEST_F(Report, ARepeatedFilterAddsToItsList) {
+  for (const auto& [flags, samples] :
+       {std::pair("--cpu 0 --cpu 1", "100"), std::pair("--focus draw --focus mall", "60"),
+        std::pair("--focus draw --focus ''", "40"), std::pair("--ignore draw --ignore mall", "40"),
+        std::pair("--time 0.0495,0.0595 --time 0.0095,0.0345", "35"),
+        std::pair("--time 0.0095,0.0345 --time 0.0195,0.0395", "30"), std::pair("--time 0.0095, --time ,0.0345", "25"),
+        std::pair("--time ,0.0095 --time 0.0895,", "20")}) {
+    EXPECT_EQ(matching(flags), samples) << flags;
+  }
+}
+
+TEST_F(Report, AWaitCountsOnceForItsPartsInTheTimeRanges) {
+  const uint64_t start = made.profile.origin.start_time = made.samples.front().time;
+  made.add({.time = start + 10'000, .period = 10'000, .event = made.profile.append(Event{"waiting", "nanoseconds"})});
+  EXPECT_EQ(run("stipple report --json --waiting --time 0.000007,1 --time 0.000001,0.000003 --time 0.000002,0.000004 |"
+                "jq -c '.events[0] | [.samples, .period]'"),
+            "[1,6000]\n");
+}
+
 TEST_F(Report, InfoHasThePromisedFields) {
   made.profile.quality[Counter::kLostRingFull] = 3;
   EXPECT_EQ(run("stipple info --json | jq -c '[.samples, .lost, (.events[] | .name, .samples, .period)]'"),
