@@ -35,13 +35,38 @@ bool is_local_function_named(const Function& function, std::string_view wanted) 
          (wanted.find('(') == std::string_view::npos || wanted == "operator()");
 }
 
+// Whether `rest` is the parameters and qualifiers of a function, and does not go on to a lambda or class inside it.
+bool is_signature(std::string_view rest) {
+  if (!rest.starts_with('(')) return false;
+  int depth = 0;
+  for (; !rest.empty(); rest.remove_prefix(1)) {
+    if (rest.front() == '(') ++depth;
+    if (rest.front() == ')') --depth;
+    if (depth == 0 && rest.starts_with("::")) return false;
+  }
+  return true;
+}
+
+bool is_spelled(std::string_view name, std::string_view wanted) {
+  if (!name.starts_with(wanted)) return false;
+  return name.size() == wanted.size() || is_signature(name.substr(wanted.size())) || lasting_name(name) == wanted;
+}
+
+// The source has no "[abi:cxx11]", so nobody types it.
+constexpr std::string_view kAbiTag = "[abi:";
+
+std::string without_abi_tags(std::string name) {
+  for (size_t tag = name.find(kAbiTag); tag != std::string::npos; tag = name.find(kAbiTag, tag)) {
+    name.erase(tag, std::min(name.find(']', tag), name.size()) - tag + 1);
+  }
+  return name;
+}
+
 }  // namespace
 
 bool is_function_named(const Function& function, std::string_view wanted) {
-  const std::string_view name = function.name;
-  if (is_local_function_named(function, wanted)) return true;
-  if (!name.starts_with(wanted)) return false;
-  return name.size() == wanted.size() || name[wanted.size()] == '(' || lasting_name(name) == wanted;
+  if (is_local_function_named(function, wanted) || is_spelled(function.name, wanted)) return true;
+  return function.name.find(kAbiTag) != std::string::npos && is_spelled(without_abi_tags(function.name), wanted);
 }
 
 bool is_event_named(std::string_view name, std::string_view wanted) {

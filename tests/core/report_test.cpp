@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "analysis/filter.h"
 #include "support/profiles.h"
 #include "support/sandbox.h"
 
@@ -135,6 +136,21 @@ TEST_F(Report, AFunctionsNameTakesInTheCompilersCopiesOfIt) {
   made.add_samples("main;scan.cold", 2);
   made.add_samples("main;scan.Words", 4);
   EXPECT_EQ(matching("--function scan"), "3");
+}
+
+TEST(FunctionNames, LeaveOutSignaturesAndAbiTagsButNoInnerFunctions) {
+  for (const auto& [name, wanted] :
+       {std::pair("f(std::string, void (*)(a::b))", "f"), std::pair("f(int) [clone .cold]", "f"),
+        std::pair("f<a::b>(a::b)", "f<a::b>"), std::pair("K::m() const &", "K::m"),
+        std::pair("K::operator()(a::b)", "K::operator()"), std::pair("K::s[abi:cxx11]()", "K::s"),
+        std::pair("K::s[abi:cxx11]()", "K::s[abi:cxx11]"), std::pair("K[abi:a]::s[abi:b][abi:c]()", "K::s()"),
+        std::pair("f(int)::{lambda()#1}::operator()() const", "f(int)::{lambda()#1}::operator()")}) {
+    EXPECT_TRUE(is_function_named({.name = name}, wanted)) << name;
+  }
+  for (const char* name : {"f(int)::{lambda()#1}::operator()() const", "f() const::Local::run()",
+                           "f[abi:cxx11]()::Local::run()", "fun[abi:cxx11]()"}) {
+    EXPECT_FALSE(is_function_named({.name = name}, "f")) << name;
+  }
 }
 
 TEST_F(Report, Filters) {
