@@ -16,15 +16,15 @@ class Tree {
   void add(std::span<const FunctionId> path, Weight weight, size_t self_depth) {
     size_t node = 0;
     for (uint32_t depth = 0; depth < path.size(); ++depth) {
-      const auto [entry, is_new] = numbers_.try_emplace({node, path[depth]}, nodes_.size());
-      if (is_new) {
-        nodes_[node].children.push_back(nodes_.size());
-        nodes_.push_back({{path[depth], depth}});
-      }
-      node = entry->second;
+      node = child(node, path[depth], depth);
       nodes_[node].row.total += weight;
       if (depth == self_depth) nodes_[node].row.self += weight;
     }
+  }
+
+  void add_without_stack(Weight weight) {
+    TreeRow& row = nodes_[child(0, std::nullopt, 0)].row;
+    row.self = row.total += weight;
   }
 
   std::vector<TreeRow> rows() {
@@ -46,8 +46,17 @@ class Tree {
     std::vector<size_t> children;
   };
 
+  size_t child(size_t parent, std::optional<FunctionId> function, uint32_t depth) {
+    const auto [entry, is_new] = numbers_.try_emplace({parent, function}, nodes_.size());
+    if (is_new) {
+      nodes_[parent].children.push_back(nodes_.size());
+      nodes_.push_back({{function, depth}});
+    }
+    return entry->second;
+  }
+
   std::vector<Node> nodes_{1};
-  absl::flat_hash_map<std::pair<size_t, FunctionId>, size_t> numbers_;
+  absl::flat_hash_map<std::pair<size_t, std::optional<FunctionId>>, size_t> numbers_;
 };
 
 }  // namespace
@@ -60,6 +69,7 @@ std::vector<TreeRow> tree_view(const Profile& profile, std::span<const TallyRow>
   Tree tree;
   std::vector<FunctionId> path;
   for (const TallyRow& entry : tally) {
+    if (entry.stack == StackId::kEmpty && options.root.empty()) tree.add_without_stack(entry.weight);
     path.clear();
     profile.for_each_frame(entry.stack, [&](FrameId frame) {
       const FunctionId function = groups[index_of(profile[frame].function)];

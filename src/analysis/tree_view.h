@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,7 +17,7 @@ struct TreeOptions {
 };
 
 struct TreeRow {
-  FunctionId function{};
+  std::optional<FunctionId> function;  // Nothing for the samples without a stack.
   uint32_t depth = 0;
   Weight self;  // The samples of `total` that were taken in this very frame.
   Weight total;

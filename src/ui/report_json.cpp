@@ -73,9 +73,12 @@ void print_report_json(const Summary& summary, const Report& report, Output& out
     Json rows = Json::array();
     for (const FlatRow& row : section.flat) rows.push_back(flat_row_json(profile, report.keys, row, section.matched));
     for (const TreeRow& row : section.tree) {
-      const Function& function = profile[row.function];
-      rows.push_back({{"function", function.name}, {"module", profile[function.module].name()}, {"depth", row.depth}});
-      if (function.inlined) rows.back()["inlined"] = true;
+      rows.push_back({{"function", nullptr}, {"module", nullptr}, {"depth", row.depth}});
+      if (row.function) {
+        const Function& function = profile[*row.function];
+        rows.back().update({{"function", function.name}, {"module", profile[function.module].name()}});
+        if (function.inlined) rows.back()["inlined"] = true;
+      }
       add_weights(rows.back(), row.self, row.total, section.matched);
     }
     json["events"].push_back(event_json(profile[section.event], section.matched));

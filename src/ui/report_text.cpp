@@ -12,8 +12,9 @@
 namespace stipple {
 namespace {
 
-std::string shown_name(const Function& function) {
-  return function.inlined ? function.name + " (inlined)" : function.name;
+std::string shown_name(const Function* function) {
+  if (function == nullptr) return "[no stack]";
+  return function->inlined ? function->name + " (inlined)" : function->name;
 }
 
 constexpr size_t kUnlimitedIndent = 200;
@@ -56,7 +57,7 @@ void add_key_cells(const Profile& profile, std::span<const Key> keys, const Flat
   const Module* module = function != nullptr ? &profile[function->module] : nullptr;
   if (has_key(keys, Key::kFunction)) {
     add("Module", false, module != nullptr ? module->name() : "");
-    add("Function", false, function != nullptr ? shown_name(*function) : "[no stack]");
+    add("Function", false, shown_name(function));
   } else if (has_key(keys, Key::kModule)) {
     add("Module", false, module_label(module));
   }
@@ -84,10 +85,10 @@ void print_tree(const Profile& profile, const ReportSection& section, Output& ou
   // Beyond this depth, the indentation starts over behind the depth as a number.
   const size_t deepest = std::clamp<size_t>(width / 3, 2, kUnlimitedIndent) / 2;
   for (const TreeRow& row : section.tree) {
-    const Function& function = profile[row.function];
+    const Function* function = row.function ? &profile[*row.function] : nullptr;
     const std::string skipped = row.depth < deepest ? "" : fmt::format("+{} ", row.depth / deepest * deepest);
     table.add({share_text(row.total, section.matched), share_text(row.self, section.matched),
-               std::string(profile[function.module].name()),
+               std::string(function != nullptr ? profile[function->module].name() : ""),
                skipped + std::string(row.depth % deepest * 2, ' ') + shown_name(function)});
   }
   table.print(output, width);

@@ -87,6 +87,19 @@ TEST_F(Report, TopDown) {
 )");
 }
 
+TEST_F(Report, TreesKeepSamplesWithoutAStack) {
+  for (Sample& sample : std::span(made.samples).first(70)) sample.stack = StackId::kEmpty;
+  EXPECT_EQ(table("--top-down"), R"(
+ Total    Self  Module  Function
+70.00%  70.00%          [no stack]
+30.00%       -  app     main
+30.00%  30.00%  app       draw
+)");
+  EXPECT_EQ(run("stipple report --bottom-up --json | jq -c '[.events[0].rows[] | [.function, .self.samples]]'"),
+            "[[null,70],[\"draw\",30],[\"main\",0]]\n");
+  EXPECT_THAT(table("--callers draw"), Not(HasSubstr("[no stack]")));
+}
+
 TEST_F(Report, AShortenedTreeKeepsItsHeaviestRows) {
   EXPECT_THAT(table("--top-down -n 3"), ::testing::StartsWith(R"(
   Total    Self  Module  Function

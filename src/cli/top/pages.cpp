@@ -131,7 +131,7 @@ void Pages::add_tree(Page& page, const View& view, std::span<const TallyRow> row
   const size_t hidden =
       std::erase_if(section.tree, [&](const TreeRow& row) { return percent(row.total, whole) < kLeastTreePercent; });
   add_rows(page, profile_, {}, section, width);
-  std::vector<FunctionId> path;
+  std::vector<std::optional<FunctionId>> path;
   for (size_t i = 0; i < section.tree.size(); ++i) {
     const TreeRow& row = section.tree[i];
     path.resize(row.depth);
@@ -139,7 +139,7 @@ void Pages::add_tree(Page& page, const View& view, std::span<const TallyRow> row
     Line& line = page.lines.at(i);
     line.row = {.function = row.function};
     line.name = name_of(std::array{Key::kFunction}, *line.row);
-    line.identity = absl::Hash<std::vector<FunctionId>>()(path);
+    line.identity = absl::Hash<decltype(path)>()(path);
     line.percent = percent(row.self, section.matched);
   }
   if (hidden > 0) page.lines.push_back({fmt::format("and {} below {}%", count_of(hidden, "row"), kLeastTreePercent)});
