@@ -49,6 +49,8 @@ class ProfileInput {
   // As the user gave it, or else the default.
   std::string path() const;
   const Profile& profile() const { return profile_; }
+  // For a command that stores it with only some of the samples.
+  Quality& quality() { return profile_.quality; }
   // Known after read(). The totals are of all samples, filtered or not.
   const Totals& totals() const { return totals_; }
   uint64_t matched() const { return matched_; }

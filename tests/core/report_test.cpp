@@ -197,6 +197,19 @@ TEST_F(Report, AWaitCountsOnceForItsPartsInTheTimeRanges) {
             "[1,6000]\n");
 }
 
+TEST_F(Report, AFilteredFileCountsItsOwnCutStacksAndUnnamedFrames) {
+  sandbox.write("stacks", "[truncated];a;lib.so+0x10 6\n[truncated];b 2\nmain;b 3\nmain;c 4\n");
+  const auto counts = [&](std::string_view flags) {
+    return run(
+        fmt::format("stipple export --to stipple {} | stipple info --json - | jq -c '[.truncated, (.counters |"
+                    ".unwound_stacks, .unnamed_by_producer, .frames), (.verdict.notes | length)]'",
+                    flags));
+  };
+  EXPECT_EQ(counts("stacks"), "[8,15,6,28,0]\n");
+  EXPECT_EQ(counts("stacks --function b"), "[2,5,0,8,1]\n");
+  EXPECT_EQ(counts("stacks --function c --no-inline"), "[0,4,0,8,1]\n");
+}
+
 TEST_F(Report, InfoHasThePromisedFields) {
   made.profile.quality[Counter::kLostRingFull] = 3;
   EXPECT_EQ(run("stipple info --json | jq -c '[.samples, .lost, (.events[] | .name, .samples, .period)]'"),

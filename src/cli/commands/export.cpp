@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analysis/recount.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/binary_output.h"
@@ -69,9 +70,12 @@ int run_export(Arguments arguments) {
   Output output = is_binary(writer.name) ? create_binary_output(path) : Output::create(path);
   const auto exporter =
       writer.name == "html" ? page_exporter(input, options, output) : writer.create(input.profile(), options, output);
+  Recount recount(input.profile(), *exporter);
   Totals exported;
-  exported.pass_to(*exporter);
+  exported.pass_to(recount);
   input.read(&exported);
+  // Only this format stores the counters, and its readers measure them against the samples that it holds.
+  if (writer.name == "stipple" && exported.samples() < input.totals().samples()) recount.narrow(input.quality());
   const std::vector<std::string> dropped = exporter->finish();
   output.flush();
   tell_shortfalls(input, exported);
