@@ -181,7 +181,15 @@ TEST_F(Folded, AThreadNamedLikeACommentKeepsItsSamples) {
   EXPECT_EQ(folded("# made in 2024\n# 1;main 3\n# one; two 3\napp;main 2\n"), "# 1;main 3\napp;main 2\n");
 }
 
+TEST_F(Folded, CountsMayHaveAnExponent) {
+  EXPECT_EQ(folded("a;b 1.2e+10\na;c 5E2\na;d 25e-1\na;e 1.234567890123456789e18\n"),
+            "a;b 12000000000\na;c 500\na;d 3\na;e 1234567890123456789\n");
+}
+
 TEST_F(Folded, SaysWhereItHadToDecide) {
+  for (const std::string first : {"a;c 1,200", "a;c 1e+30", "a;c e5", "a;c -4", "a;c", "main 1,200"}) {
+    EXPECT_THAT(notes(load(first + "\na;b 1\n")), HasSubstr("1 line like a stack")) << first;
+  }
   EXPECT_THAT(notes(load("Nightly run 2024\na;b 1\n")), HasSubstr("Line 1 ends in a number"));
   EXPECT_THAT(notes(load(" 900\na;b 1\n")), HasSubstr("Line 1 ends in a number"));
   EXPECT_THAT(notes(load("a;b 1 2\na;c 3 4\n")), HasSubstr("differential"));

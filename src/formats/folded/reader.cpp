@@ -21,14 +21,29 @@ struct FoldedLine {
   bool rounded = false;
 };
 
+// Writes out a number such as "1.2e+10", as awk prints large sums. A double would lose digits.
+std::optional<std::string> without_exponent(std::string_view mantissa, std::string_view exponent) {
+  if (exponent.starts_with('+')) exponent.remove_prefix(1);
+  const auto shift = parse_number<int8_t>(exponent);
+  const size_t point = std::min(mantissa.find('.'), mantissa.size());
+  if (!shift || point == 0) return std::nullopt;
+  const std::string zeros(std::abs(*shift), '0');
+  std::string digits = zeros + std::string(mantissa).erase(point, 1) + zeros;
+  return digits.insert(zeros.size() + point + *shift, ".");
+}
+
 std::optional<FoldedLine> parse_line(std::string_view text) {
-  const std::string_view number = take_last_word(text);
+  std::string_view number = take_last_word(text);
+  std::string plain;
+  if (const size_t letter = number.find_first_of("eE"); letter != std::string_view::npos) {
+    number = plain = without_exponent(number.substr(0, letter), number.substr(letter + 1)).value_or("");
+  }
   const size_t point = std::min(number.find('.'), number.size());
   const std::string_view fraction = number.substr(std::min(point + 1, number.size()));
   const auto count = parse_number<uint64_t>(number.substr(0, point));
   if (!count || text.empty() || fraction.find_first_not_of("0123456789") != std::string_view::npos) return std::nullopt;
   if (text.find('\0') != std::string_view::npos) return std::nullopt;
-  return FoldedLine{text, *count + (fraction >= "5" ? 1 : 0),
+  return FoldedLine{text, *count + (fraction >= "5" && *count < UINT64_MAX ? 1 : 0),
                     fraction.find_first_not_of('0') != std::string_view::npos};
 }
 
@@ -47,6 +62,14 @@ bool reads_as_code(std::string_view name) {
   if (name.find_first_of(" \t,") == std::string_view::npos) return true;
   const std::string_view first = name.substr(0, name.find(' '));
   return first.find_first_of("(<`") != std::string_view::npos || contains(first, "::") || first == "operator";
+}
+
+// Whether a line would be a stack if it had a count that could be read.
+bool resembles_stack(std::string_view text) {
+  if (has_callers(text)) return true;
+  const std::string_view count = take_last_word(text);
+  return !text.empty() && std::isdigit(static_cast<uint8_t>(count.front())) != 0 &&
+         (contains(text, ";") || reads_as_code(text));
 }
 
 // What the start of a file says about it.
@@ -124,6 +147,7 @@ class FoldedParser final : public LineParser {
       if ((folded || parse_number<uint64_t>(line.text)) && !std::exchange(doubted_header_, true)) {
         profile().quality.note(fmt::format("Line {} ends in a number, but was taken for a header.", line.number));
       }
+      if (!folded && resembles_stack(line.text) && countless_++ == 0) first_countless_ = line.number;
       return;
     }
     if (!folded) return reject(line, "there is no stack followed by a count");
@@ -148,6 +172,11 @@ class FoldedParser final : public LineParser {
   }
 
   void finish() override {
+    if (countless_ > 0) {
+      profile().quality.note(
+          fmt::format("Left out as a header: {} like a stack but with no readable count, from line {}.",
+                      count_of(countless_, "line"), first_countless_));
+    }
     if (!two_counts_ || stacks().samples() == 0) return;
     profile().quality.note(
         "Every line ends in two numbers, as in a differential file; the last was taken as its count.");
@@ -170,6 +199,8 @@ class FoldedParser final : public LineParser {
   uint64_t data_offset_;
   Sample sample_;
   bool doubted_header_ = false;
+  uint64_t countless_ = 0;
+  uint64_t first_countless_ = 0;
   bool two_counts_ = true;
   TextCache<FrameId> user_frames_;
   TextCache<FrameId> kernel_frames_;
