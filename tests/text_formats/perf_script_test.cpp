@@ -29,6 +29,13 @@ TEST_F(PerfScript, HeadingsOfEveryShape) {
       {"swapper       0/0           250000", "swapper|0|0|-1|0|250000|samples"},
       {"app     250000 cycles:", "app|-1|-1|-1|0|250000|cycles"},
       {"app 12 [001] K      3.5: 7 cycles:", "app|-1|12|1|3500000000|7|cycles"},
+      {"job 1.5: io 11/12 [000] 3.500000: 7 cycles:", "job 1.5: io|11|12|0|3500000000|7|cycles"},
+      {"job 1.5: io 12 cycles:", "job 1.5: io|-1|12|-1|0|1|cycles"},
+      {"a 12 1.5: b 13 3.500000:", "a 12 1.5: b|-1|13|-1|3500000000|1|samples"},
+      {"a 12 1.5: b: 13 3.500000: 7 cycles:", "a 12 1.5: b:|-1|13|-1|3500000000|7|cycles"},
+      {"app 12 3.500000: log: at 5 1.500000: done:", "app|-1|12|-1|3500000000|1|log"},
+      {"PERF_RECORD_X 12 3.500000: 7 cycles:", "PERF_RECORD_X|-1|12|-1|3500000000|7|cycles"},
+      {"PERF_RECORD_X 12 cycles:", "PERF_RECORD_X|-1|12|-1|0|1|cycles"},
       {"#1 11/12 3.5:", "#1|11|12|-1|3500000000|1|samples"},
       {"#1 12 3.5: 7 cycles:", "#1|-1|12|-1|3500000000|7|cycles"},
   };
@@ -73,6 +80,7 @@ TEST_F(PerfScript, SamplesWithoutCallChainsAndOtherRecords) {
   const LoadedProfile loaded = load(
       "              dd 12 3.1: PERF_RECORD_COMM exec: dd:12/12\n"
       "              dd 12 3.2:          1 cycles:      7fa68b1f2d84 read+0x4 (/lib/libc.so.6)\n"
+      "   PERF_RECORD_X 13 3.2: PERF_RECORD_COMM: PERF_RECORD_X:13/13\n"
       "              dd 12 3.3: PERF_RECORD_LOST lost 40\n"
       "              dd 12 3.4:          1 cycles:     7ffc00000010     7fa68b1f2d99 write (/lib/libc.so.6)\n"
       "              dd 12 3.5: block:rq_issue: 8 R 4096 ()x\n");

@@ -73,13 +73,9 @@ std::string_view behind(std::string_view text, std::string_view word) {
   return text.substr(word.data() + word.size() - text.data());
 }
 
-std::optional<ScriptHeading> parse_with_time(std::string_view text, bool has_ids) {
-  ScriptHeading heading;
-  std::string_view word;
-  for (std::string_view rest = text; !heading.time; heading.time = parse_time(word)) {
-    if (rest.empty()) return std::nullopt;
-    word = take_word(rest);
-  }
+// The heading whose time is `word`, a part of `text`.
+ScriptHeading parse_around_time(std::string_view text, std::string_view word, bool has_ids) {
+  ScriptHeading heading{.time = parse_time(word)};
   parse_task(before(text, word), has_ids, heading);
   std::string_view rest = heading.rest = behind(text, word);
   word = take_word(rest);
@@ -170,8 +166,24 @@ std::string_view without_trailer(std::string_view text) {
 }  // namespace
 
 std::optional<ScriptHeading> parse_script_heading(std::string_view text, bool has_ids) {
-  const auto heading = parse_with_time(text, has_ids);
-  return heading ? heading : parse_without_time(text, has_ids);
+  // A thread's name and a tracepoint's text may hold a word like a time too. The true one has the most signs of it: a
+  // thread id before it, an event behind it, and perf's six decimals or more.
+  constexpr std::string_view kShortestFraction = ".000000:";
+  std::optional<ScriptHeading> best;
+  int most_signs = -1;
+  for (std::string_view rest = text; !rest.empty() && most_signs < 3;) {
+    const std::string_view word = take_word(rest);
+    if (!parse_time(word)) continue;
+    const ScriptHeading heading = parse_around_time(text, word, has_ids);
+    const int signs = int{heading.tid.has_value()} + int{!heading.event.empty()} +
+                      int{word.size() - word.find('.') >= kShortestFraction.size()};
+    if (signs <= most_signs) continue;
+    best = heading;
+    most_signs = signs;
+  }
+  if (most_signs > 0) return best;
+  const auto timeless = parse_without_time(text, has_ids);
+  return !best || (timeless && timeless->tid) ? timeless : best;
 }
 
 std::string_view frame_in_heading(const ScriptHeading& heading) {

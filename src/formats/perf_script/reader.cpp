@@ -38,7 +38,14 @@ std::optional<ScriptHeading> heading_of(const Line& line, bool has_ids = true) {
 
 // What --show-mmap-events and its like add between the samples.
 std::optional<std::string_view> side_record(std::string_view text) {
-  const size_t start = text.find("PERF_RECORD_");
+  constexpr std::string_view kPrefix = "PERF_RECORD_";
+  constexpr size_t kLongestThreadName = 15;
+  if (!contains(text, kPrefix)) return std::nullopt;
+  // A thread may be named so too. Without a time, only its length tells a name from the text of a record.
+  const auto whole = parse_script_heading(text);
+  const bool has_name =
+      whole && whole->tid && (whole->time || (!whole->event.empty() && whole->name.size() <= kLongestThreadName));
+  const size_t start = text.find(kPrefix, has_name ? whole->name.size() : 0);
   if (start == std::string_view::npos) return std::nullopt;
   const auto heading = parse_script_heading(trim(text.substr(0, start)));
   return start == 0 || (heading && heading->event.empty()) ? std::optional(text.substr(start)) : std::nullopt;
