@@ -44,6 +44,13 @@ ModuleKind module_kind(std::string_view path, uint64_t address) {
   return is_high || is_kernel_path(path) ? ModuleKind::kKernel : ModuleKind::kUser;
 }
 
+std::optional<Marker> marker_named(std::string_view name) {
+  for (const Marker marker : {Marker::kTruncated, Marker::kExec, Marker::kExit, Marker::kWaiting}) {
+    if (name == marker_name(marker)) return marker;
+  }
+  return std::nullopt;
+}
+
 ThreadId GivenStacks::thread(std::string_view name) {
   return profile_.intern(Thread{.name = std::string(name), .process_name = std::string(name)});
 }
@@ -56,9 +63,7 @@ EventId GivenStacks::event(std::string_view name, std::string_view unit) {
 }
 
 FrameId GivenStacks::frame(const GivenFrame& given) {
-  for (const Marker marker : {Marker::kTruncated, Marker::kExec, Marker::kExit, Marker::kWaiting}) {
-    if (given.name == marker_name(marker)) return profile_.intern(marker);
-  }
+  if (const auto marker = marker_named(given.name)) return profile_.intern(*marker);
   Function function{.module = given.module,
                     .start = given.start,
                     .named = false,

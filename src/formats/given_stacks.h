@@ -24,6 +24,8 @@ struct GivenFrame {
 
 // Tells from a module's name, and from a run-time address in it if one is known.
 ModuleKind module_kind(std::string_view path, uint64_t address = 0);
+// The way back from marker_name().
+std::optional<Marker> marker_named(std::string_view name);
 
 class GivenStacks {
  public:

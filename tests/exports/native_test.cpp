@@ -93,6 +93,19 @@ TEST_F(PerfExport, KeepsEventsThreadsTimesAndModules) {
   EXPECT_THAT(output("perf report --header-only -i out"), HasSubstr("hostname : web1"));
 }
 
+TEST_F(PerfExport, MarkersReadBackAsMarkers) {
+  output(
+      "printf '[truncated];a 3\\n[exec] 1\\n[exit];a 2\\n[waiting, stack unknown] 4\\n' | stipple export --to perf -o "
+      "out -");
+  EXPECT_EQ(
+      output("stipple report --json out | jq -c '[.events[0].rows[] | select(.module == \"\") | .function] | sort'"),
+      R"(["[exec]","[exit]","[truncated]","[waiting, stack unknown]"])"
+      "\n");
+  EXPECT_EQ(output("stipple info --json out | jq -c '.counters | [.cut_by_producer, .unwound_stacks, "
+                   ".unnamed_no_binary, .frames]'"),
+            "[3,10,5,5]\n");
+}
+
 TEST_F(PerfExport, CallersBecomeReturnAddresses) {
   EXPECT_THAT(write(inlined_profile(), "perf"), Contains(HasSubstr("no inlined frames")));
   EXPECT_THAT(perf("script -F ip,dso"), testing::StartsWith("2010 (/bin/app)\n1005 (/bin/app)\n2010"));

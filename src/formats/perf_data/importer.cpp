@@ -22,7 +22,8 @@ Importer::Importer(Input& input, const ReadOptions& options, Profile& profile, S
     : profile_(profile),
       header_(input),
       events_(header_.order()),
-      machine_(description_, options, profile, sink),
+      markers_(profile, sink),
+      machine_(description_, options, profile, markers_),
       decoder_(events_.layouts(), machine_),
       deferred_(events_.layouts(), decoder_),
       traces_(description_, machine_) {
@@ -222,6 +223,7 @@ void Importer::finish() {
   if (const uint64_t cut = quality[Counter::kCutByProducer]) {
     quality.note(fmt::format("The recorder's limit on depth cut {} short.", count_of(cut, "stack")));
   }
+  markers_.report(quality);  // Only now, as no limit on depth cut these.
   if (unmatched > 0) quality.note(fmt::format("The user frames of {} never came.", count_of(unmatched, "sample")));
   if (has_counts_)
     quality.note("It holds the counts of 'perf stat', which are not samples; 'perf stat report' shows them.");

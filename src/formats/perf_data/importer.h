@@ -6,6 +6,7 @@
 #include "capture/record_decoder.h"
 #include "formats/perf_data/deferred_chains.h"
 #include "formats/perf_data/file_header.h"
+#include "formats/perf_data/marker_modules.h"
 #include "formats/perf_data/record_stream.h"
 #include "formats/perf_data/recorded_machine.h"
 #include "formats/perf_data/time_order.h"
@@ -47,6 +48,7 @@ class Importer {
   FileHeader header_;
   Description description_;
   EventTable events_;
+  MarkerModules markers_;
   RecordedMachine machine_;
   RecordDecoder decoder_;
   DeferredChains deferred_;
