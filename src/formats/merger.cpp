@@ -1,6 +1,7 @@
 #include "formats/merger.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -39,6 +40,7 @@ class Merger::PartSink final : public SampleSink {
       cut_ = true;
       return;
     }
+    if (!merger_.make_room(sample)) return;
     copy.event = copy_once(events_, sample.event, [&] { return merger_.merged_event(profile, sample.event); });
     copy.thread =
         copy_once(threads_, sample.thread, [&] { return merger_.merged_thread(source_, profile[sample.thread]); });
@@ -89,12 +91,24 @@ EventId Merger::merged_event(const Profile& part, EventId event) {
   return place == profile_.events().size() ? profile_.append(part[event]) : static_cast<EventId>(place);
 }
 
+bool Merger::make_room(const Sample& sample) {
+  if (sample.count <= UINT64_MAX - total_.samples && sample.period <= UINT64_MAX - total_.period) {
+    total_ += Weight::of(sample);
+    return true;
+  }
+  if (!std::exchange(overflowed_, true)) {
+    ++profile_.quality[Counter::kDamagedParts];
+    profile_.quality.note("The counts of these files add up to more than 64 bits hold, so some samples were left out.");
+  }
+  return false;
+}
+
 void Merger::add_quality(const Quality& quality, const std::string& path) {
   for (const CounterInfo& info : all_counters()) {
     uint64_t& total = profile_.quality[info.counter];
     const uint64_t value = quality[info.counter];
     if (info.counter != Counter::kStackWindow) {
-      total += value;
+      total += std::min(value, UINT64_MAX - total);
     } else if (value != 0 && (total == 0 || value < total)) {
       total = value;
     }

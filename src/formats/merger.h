@@ -40,11 +40,15 @@ class Merger {
 
   ThreadId merged_thread(Sources::value_type& source, const Thread& thread);
   EventId merged_event(const Profile& part, EventId event);
+  // Returns false, with a note, for a sample that would make the sums wrap around.
+  bool make_room(const Sample& sample);
   void add_quality(const Quality& quality, const std::string& path);
 
   Profile& profile_;
   Sources sources_;
   std::vector<const Facts*> thread_labels_;
+  Weight total_;
+  bool overflowed_ = false;
 };
 
 }  // namespace stipple

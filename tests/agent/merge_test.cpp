@@ -199,6 +199,13 @@ TEST_F(Merge, FormatsMixButDatesNeedDatedFiles) {
   EXPECT_THAT(box.run("stipple report day plain --since 1h").err, HasSubstr("plain has no date"));
 }
 
+TEST_F(Merge, SumsDoNotWrapAround) {
+  for (const char* name : {"one", "two"}) box.write(name, "a;b 9223372036854775808\n");
+  const auto merged = report("one two");
+  EXPECT_EQ(merged["samples"], uint64_t{1} << 63);
+  EXPECT_THAT(merged["verdict"]["notes"].dump(), HasSubstr("more than 64 bits"));
+}
+
 TEST_F(Merge, DamageIsNamed) {
   box.output("echo '?' >day/junk.stipple; truncate -s -3 day/a.stipple");
   const std::string notes = report("day")["verdict"]["notes"].dump();
