@@ -94,6 +94,12 @@ TEST_F(Pprof, PairsCountsWithAmountsAndPutsTheLastTypeFirst) {
   EXPECT_EQ(exported(loaded, "folded", {.weighting = ExportOptions::Weighting::kPeriod}), "app+0x1010 200\n");
 }
 
+TEST_F(Pprof, WritesNoValueBelowZero) {
+  EXPECT_THAT(load("a;b 9223372036854775808\n").write("pprof", box.path("huge")),
+              testing::Contains(HasSubstr("63 bits")));
+  EXPECT_EQ(LoadedProfile::read(box.path("huge")).sample_count(), INT64_MAX);
+}
+
 TEST_F(Pprof, SaysWhatItLeavesOut) {
   EXPECT_THAT(notes(load(heap_tables() + heap_sample(-200))), HasSubstr("1 value below zero"));
   const std::string sound = heap_tables() + heap_sample(200);

@@ -14,6 +14,9 @@ namespace {
 
 using pprof::Row;
 
+// pprof's values, and its sums of them, are signed.
+constexpr uint64_t kLargestValue = INT64_MAX;
+
 class PprofExporter final : public Exporter {
  public:
   PprofExporter(const Profile& profile, const ExportOptions& options, Output& output)
@@ -30,7 +33,8 @@ class PprofExporter final : public Exporter {
     std::vector<EventId> events;
     for (const auto& [key, weight] : weights_) {
       const auto& [thread, stack, event] = key;
-      rows.push_back({thread, stack, event, weight});
+      rows.push_back(
+          {thread, stack, event, {std::min(weight.samples, kLargestValue), std::min(weight.period, kLargestValue)}});
       if (std::ranges::find(events, event) == events.end()) events.push_back(event);
     }
     // pprof refuses a profile without a type.
@@ -38,7 +42,14 @@ class PprofExporter final : public Exporter {
     std::ranges::sort(events);
     std::ranges::sort(rows, {}, [](const Row& row) { return std::pair(row.thread, row.stack); });
     pprof::encode(profile_, options_, rows, events, totals_.duration(profile_.origin), output_);
-    return details_.notes(profile_);
+    std::vector<std::string> notes = details_.notes(profile_);
+    const auto is_too_large = [&](EventId event) {
+      return std::max(totals_.of(event).samples, totals_.of(event).period) > kLargestValue;
+    };
+    if (std::ranges::any_of(events, is_too_large)) {
+      notes.emplace_back("pprof holds only 63 bits: larger values were lowered to fit, and its totals may be wrong.");
+    }
+    return notes;
   }
 
  private:
