@@ -9,6 +9,8 @@
 #include <set>
 #include <tuple>
 
+#include "analysis/script_names.h"
+
 namespace stipple {
 namespace {
 
@@ -75,9 +77,12 @@ FunctionMatch match_functions(std::span<const Profile* const> profiles) {
     });
   });
 
+  const ScriptNames script_names = common_script_names(profiles);
+
   FunctionMatch match;
   absl::flat_hash_map<std::tuple<bool, std::string_view, std::string>, uint32_t> numbers;
   for (const Profile* profile : profiles) {
+    const auto& scripts = script_names[match.numbers.size()];
     std::vector<uint32_t>& own = match.numbers.emplace_back();
     for (const Function& function : profile->functions()) {
       const Module& module = (*profile)[function.module];
@@ -85,7 +90,8 @@ FunctionMatch match_functions(std::span<const Profile* const> profiles) {
       // A rebuilt program is often renamed, so the modules that some profile lacks count as one.
       const bool everywhere = by_module && facts.users.size() == profiles.size();
       const bool same_offsets = everywhere && module.kind == ModuleKind::kUser && facts.is_one_build();
-      std::string name = lasting_name(function.name);
+      const auto script = scripts.find(function.name);
+      std::string name = script != scripts.end() ? script->second : lasting_name(function.name);
       if (const auto holder = placeholder_module(function.name); holder && !same_offsets) {
         name = module.path.empty() ? "[unnamed in " + std::string(*holder) + "]" : "[unnamed]";
       }

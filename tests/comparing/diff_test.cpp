@@ -116,6 +116,35 @@ TEST_F(Diff, KeepsApartOneNameInTwoModulesAndCountsRecursionOnce) {
   EXPECT_EQ(functions("old old", ".total.new == 1e7"), "a.so walk\nb.so walk\n");
 }
 
+// Each function has as many samples in both runs, so a wrong pair shows as a change.
+TEST_F(Diff, MatchesScriptsAcrossMovedLinesAndCheckouts) {
+  struct Case {
+    Counts before;
+    Counts after;
+    std::string rows;
+  };
+  for (const auto& [before, after, rows] : std::vector<Case>{
+           {{{"get f /a b/x.js:2:13", 1}}, {{"get f /c/x.js:3:15", 1}}, "get f /c/x.js:3:15\n"},
+           {{{"py::f:/a/x.py", 1}, {"py::f:/a/y.py", 2}},
+            {{"py::f:/b/x.py", 1}, {"py::f:/b/y.py", 2}},
+            "py::f:/b/x.py\npy::f:/b/y.py\n"},
+           {{{"f /a/x.js:1:1", 1}, {"f /a/lib/x.js:1:1", 2}},
+            {{"f /z/x.js:1:1", 1}, {"f /z/lib/x.js:1:1", 2}},
+            "f /z/lib/x.js:1:1\nf /z/x.js:1:1\n"},
+           // One lands where the other was.
+           {{{"f x.js:2:5", 1}, {"f x.js:3:5", 2}}, {{"f x.js:3:5", 1}, {"f x.js:4:5", 2}}, "f x.js:3:5\nf x.js:4:5\n"},
+           {{{"f x.js:2:5", 1}, {"f x.js:6:5", 2}}, {{"f x.js:2:5", 1}, {"f x.js:9:5", 2}}, "f x.js:2:5\nf x.js:9:5\n"},
+           {{{"f x.js:2:5", 1}, {"f x.js:6:7", 2}}, {{"f x.js:8:5", 1}, {"f x.js:1:7", 2}}, "f x.js:1:7\nf x.js:8:5\n"},
+           {{{"f x.js:2:5", 1}, {"f x.js:6:5", 2}}, {{"f x.js:3:5", 2}, {"f x.js:9:5", 1}}, "f x.js:*:5\n"},
+       }) {
+    write("old", before);
+    write("new", after);
+    EXPECT_EQ(box.output("stipple diff --json old new | jq -r '.events[].functions[] | "
+                         "if .self.change == 0 then .function else . end' | LC_ALL=C sort"),
+              rows);
+  }
+}
+
 TEST(LastingName, DropsOnlyWhatABuildAdds) {
   for (const auto& [name, lasting] : {std::pair("parse.isra.0", "parse"),
                                       {"parse.part.3.constprop.0.cold", "parse"},
