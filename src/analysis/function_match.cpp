@@ -35,6 +35,28 @@ struct ModuleFacts {
   bool is_one_build() const { return build_ids.size() == 1 && !build_ids.begin()->empty(); }
 };
 
+// A function's build id and start, which are the same whichever symbols a run could see.
+using BuildPlace = std::pair<std::string_view, uint64_t>;
+
+std::optional<BuildPlace> build_place(const Module& module, const Function& function) {
+  // Some formats give no starts, and an inlined function has none.
+  if (module.kind != ModuleKind::kUser || module.build_id.empty() || function.start.value == 0 || function.inlined) {
+    return std::nullopt;
+  }
+  return BuildPlace(module.build_id, function.start.value);
+}
+
+std::map<BuildPlace, std::string_view> names_by_place(std::span<const Profile* const> profiles) {
+  std::map<BuildPlace, std::string_view> names;
+  for (const Profile* profile : profiles) {
+    for (const Function& function : profile->functions()) {
+      const auto place = build_place((*profile)[function.module], function);
+      if (place && !placeholder_module(function.name)) names[*place] = function.name;
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 std::string lasting_name(std::string_view name) {
@@ -78,6 +100,7 @@ FunctionMatch match_functions(std::span<const Profile* const> profiles) {
   });
 
   const ScriptNames script_names = common_script_names(profiles);
+  const auto symbols = names_by_place(profiles);
 
   FunctionMatch match;
   absl::flat_hash_map<std::tuple<bool, std::string_view, std::string>, uint32_t> numbers;
@@ -90,9 +113,11 @@ FunctionMatch match_functions(std::span<const Profile* const> profiles) {
       // A rebuilt program is often renamed, so the modules that some profile lacks count as one.
       const bool everywhere = by_module && facts.users.size() == profiles.size();
       const bool same_offsets = everywhere && module.kind == ModuleKind::kUser && facts.is_one_build();
+      const auto place = build_place(module, function);
+      const std::string_view symbol = place && symbols.contains(*place) ? symbols.at(*place) : function.name;
       const auto script = scripts.find(function.name);
-      std::string name = script != scripts.end() ? script->second : lasting_name(function.name);
-      if (const auto holder = placeholder_module(function.name); holder && !same_offsets) {
+      std::string name = script != scripts.end() ? script->second : lasting_name(symbol);
+      if (const auto holder = placeholder_module(symbol); holder && !same_offsets) {
         name = module.path.empty() ? "[unnamed in " + std::string(*holder) + "]" : "[unnamed]";
       }
       const auto [entry, is_new] = numbers.try_emplace(

@@ -1,6 +1,6 @@
 // Finds the same function in profiles of different builds and runs.
 //
-// What always holds: no address decides a match, unless it is in a file whose build id is the same in every profile.
+// What always holds: no address decides a match, except between files with the same build id.
 #pragma once
 
 #include <cstdint>

@@ -111,6 +111,24 @@ TEST_F(Diff, TrustsAnAddressOnlyInTheSameBuild) {
   EXPECT_EQ(functions("old rebuilt"), "app main\nz.so [unnamed]\n");
 }
 
+TEST_F(Diff, MatchesAStrippedCopyByTheStartsOfItsFunctions) {
+  for (const auto& [file, build, name] : {std::tuple("full", "aa", "pack"),
+                                          {"alias", "aa", "pack2"},
+                                          {"stripped", "aa", "z+0x10"},
+                                          {"other", "bb", "z+0x10"}}) {
+    LoadedProfile made;
+    made.add_samples("main");
+    const ModuleId module = made.profile.intern(Module{.path = "/lib/z", .build_id = build});
+    const FunctionId function = made.profile.intern(Function{module, name, FileOffset(0x10), name[0] != 'z'});
+    made.add({.stack = made.profile.intern_stack({{made.profile.intern(Frame{function, FileOffset(0x14)})}})});
+    made.write("stipple", box.path(file));
+  }
+  for (const char* files : {"full stripped", "stripped full", "alias full"}) {
+    EXPECT_EQ(functions(files), "app main\nz pack\n") << files;
+  }
+  EXPECT_EQ(functions("full other"), "app main\nz [unnamed]\nz pack\n");
+}
+
 TEST_F(Diff, KeepsApartOneNameInTwoModulesAndCountsRecursionOnce) {
   write("old", {{"a.so!walk;a.so!walk.part.0;b.so!walk", 10}});
   EXPECT_EQ(functions("old old", ".total.new == 1e7"), "a.so walk\nb.so walk\n");
