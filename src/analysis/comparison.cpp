@@ -9,6 +9,8 @@
 #include <tuple>
 #include <utility>
 
+#include "analysis/wall_time.h"
+#include "base/clock.h"
 #include "base/error.h"
 
 namespace stipple {
@@ -91,13 +93,32 @@ class Weigher {
   std::vector<RunWeights> runs_;
 };
 
+// A wait is measured, so it is no less certain than if the timer had sampled it. It gets no more credit than that, as
+// the usual weight of a sample is also what a function that had none may have missed.
+RunTally::EventSums with_measured_waits(const Profile& profile, RunTally::EventSums wall) {
+  uint64_t interval = wall.longest_on_cpu;
+  for (const Event& event : profile.events()) {
+    if (event.is_time() && event.frequency != 0) interval = std::max(interval, kSecond / event.frequency);
+  }
+  if (interval == 0) return wall;
+  wall.whole = {};
+  for (PeriodSum& stack : wall.stacks) {
+    stack.squares = std::min(stack.squares, stack.value * static_cast<double>(interval));
+    wall.whole += stack;
+  }
+  return wall;
+}
+
 EventComparison compare_event(std::span<const ComparedRun> runs, size_t old_count, std::span<const EventId> events,
                               const FunctionMatch& match, ChangeOptions options) {
   EventComparison result{(*runs.back().profile)[events.back()]};
   Weigher weigher(match);
   for (size_t i = 0; i < runs.size(); ++i) {
     const RunTally::EventSums& sums = runs[i].tally->events()[index_of(events[i])];
-    weigher.add(*runs[i].profile, sums);
+    const Profile& profile = *runs[i].profile;
+    // With one run a side, only the number of waits says how much their sum may vary.
+    const bool has_measured_waits = runs.size() > 2 && profile[events[i]].name == WallTime::kEvent;
+    has_measured_waits ? weigher.add(profile, with_measured_waits(profile, sums)) : weigher.add(profile, sums);
     (i < old_count ? result.old_samples : result.new_samples) += sums.samples;
   }
   const std::span<const RunWeights> weights = weigher.finish();
@@ -136,6 +157,9 @@ void RunTally::add(const Sample& sample) {
   sums.stacks[index_of(sample.stack)] += weight;
   sums.whole += weight;
   sums.samples += sample.count;
+  if (sample.cpu != kUnknownCpu && sample.count != 0) {
+    sums.longest_on_cpu = std::max(sums.longest_on_cpu, sample.period / sample.count);
+  }
 }
 
 bool EventComparison::has_regression(double percent) const {

@@ -15,6 +15,7 @@ class RunTally final : public SampleSink {
  public:
   struct EventSums {
     uint64_t samples = 0;
+    uint64_t longest_on_cpu = 0;  // Of the periods of single samples.
     PeriodSum whole;
     std::vector<PeriodSum> stacks;
   };

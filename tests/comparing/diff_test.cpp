@@ -190,6 +190,26 @@ TEST_F(Diff, ComparesWaitsWhichAreExact) {
   EXPECT_THAT(box.output("stipple diff busy a"), HasSubstr("waiting is not compared: busy has no samples of it."));
 }
 
+TEST_F(Diff, WallTimeHasExactWaitsAndSampledWork) {
+  for (const auto& [file, asleep, work, rare] : {std::tuple("a", 5000, 100, 0),
+                                                 {"b", 5010, 100, 0},
+                                                 {"c", 10000, 100, 0},
+                                                 {"d", 10010, 100, 0},
+                                                 {"e", 5000, 112, 4},
+                                                 {"f", 5010, 112, 4}}) {
+    LoadedProfile made;
+    made.add_samples("main;work", work);
+    made.add_samples("main;rare", rare);
+    const EventId waiting = made.profile.append(Event{std::string(Event::kWaiting), std::string(Event::kNanoseconds)});
+    made.add({.period = asleep * uint64_t{1'000'000}, .stack = made.stack("main;sleep"), .event = waiting});
+    made.write("stipple", box.path(file));
+  }
+  EXPECT_EQ(box.run("stipple diff --wall --fail-above 5 --base a b --new c d").status, 3);
+  EXPECT_EQ(functions("--wall --base a b --new c d", ".self.real"), "app sleep\n");
+  EXPECT_EQ(functions("--wall --base a b --new e f", ".self.real or .total.real"), "");
+  EXPECT_EQ(functions("--wall a c", ".self.real"), "");
+}
+
 TEST_F(Diff, ReadsAnyFormatAndPrintsNamesAsText) {
   box.write("old", "main;\x1b[2Jparse 1000\nmain;sort 9000\n");
   const std::string text = box.output("printf 'main;\\033[2Jparse 1300\\nmain;sort 8700\\n' | stipple diff old -");
