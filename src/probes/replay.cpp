@@ -54,7 +54,8 @@ void Replay::begin(const Sample* first) {
   surroundings_.target = profile_[first->thread].pid;
   const uint64_t start =
       profile_.origin.start_time != 0 ? std::min(profile_.origin.start_time, first->time) : first->time;
-  schedule_.begin(start, {{first->event, interval, event.frequency == 0 && interval != 0}});
+  // A stated rate is only what was asked for: stopping threads and the agent's budget give other periods.
+  schedule_.begin(start, {{first->event, interval, event.is_time() && interval != 0}});
 }
 
 void Replay::add(const Sample& sample) {

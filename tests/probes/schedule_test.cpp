@@ -93,6 +93,19 @@ TEST(Schedule, AThreadsTimeIsThatOfItsSamples) {
   EXPECT_EQ(run_script("profile-2 { trace(vtimestamp / 1000000); }", seconds_of_samples(1)).out, "5001000\n");
 }
 
+TEST(Schedule, PeriodsCountAndNotTheStatedRate) {
+  LoadedProfile recording = seconds_of_samples(1);
+  for (Sample& sample : std::span(recording.samples).last(250)) {
+    sample.stack = recording.stack("main;deep");
+    sample.period *= 3;
+  }
+  const ScriptRun run = run_script(R"(profile-100 { @[ufunc(arg1)] = count(); time = vtimestamp; }
+                                      END { printa("%A=%@d ", @); trace(time / 1000000); })",
+                                   recording);
+  EXPECT_EQ(run.out, "app`deep=75 app`work=75 1500\n");
+  EXPECT_EQ(run.warnings, "");
+}
+
 TEST(Schedule, WithoutARateOrTimesEachSampleFiresOnce) {
   LoadedProfile recording;
   recording.profile.append(Event{"samples"});
