@@ -74,6 +74,7 @@ void Replay::finish() {
   schedule_.advance(profile_.origin.end_time);
   schedule_.end();
   schedule_.warn_of_cpu_option(surroundings_);
+  schedule_.warn_of_repeats(surroundings_);
   if (other_samples_ != 0) {
     surroundings_.warn(fmt::format("the probes followed {}, and passed over {} of other events; choose with --event",
                                    profile_[*event_].name, count_of(other_samples_, "sample")));

@@ -75,7 +75,10 @@ uint64_t Schedule::count_firings(ProfileTimer& timer, const Sample& sample) {
   }
   const uint64_t covered = timer.covered[lane] + timer.source.time_of(sample);
   timer.covered[lane] = covered % timer.interval;
-  return covered / timer.interval;
+  const uint64_t firings = covered / timer.interval;
+  timer.firings += firings;
+  timer.repeats += firings - std::min(firings, sample.count);
+  return firings;
 }
 
 void Schedule::add(const Sample& sample, uint64_t pc, uint64_t lateness) {
@@ -107,6 +110,16 @@ void Schedule::warn_of_cpu_option(const Surroundings& surroundings) const {
   };
   warn(on_unknown_cpus_, "without a CPU number");
   if (!has_samples_) warn(on_other_cpus_, "of other CPUs, and found none of its own");
+}
+
+void Schedule::warn_of_repeats(const Surroundings& surroundings) const {
+  for (const ProfileTimer& timer : timers_) {
+    // Rounded periods cause a few.
+    if (timer.repeats <= timer.firings / 100) continue;
+    surroundings.warn(fmt::format("{} is faster than part of the recording, so {} of its {} repeated a sample",
+                                  program_.probes[timer.probe].name, with_commas(timer.repeats),
+                                  count_of(timer.firings, "firing")));
+  }
 }
 
 void Schedule::end() { sink_.fire(kEndProbe, {.time = time_, .cpu = latest_.cpu}); }

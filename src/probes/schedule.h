@@ -44,6 +44,8 @@ class Schedule {
   uint64_t next_tick() const { return next_tick_; }
   // Warns if the option cpu has left no sample, or has left out some whose CPU is unknown.
   void warn_of_cpu_option(const Surroundings& surroundings) const;
+  // Warns of profile probes that begin() accepted, but that turned out faster than many of the samples.
+  void warn_of_repeats(const Surroundings& surroundings) const;
 
  private:
   struct Tick {
@@ -56,6 +58,8 @@ class Schedule {
     uint64_t interval;
     Source source;
     std::vector<uint64_t> covered;  // Of the present interval, for each lane.
+    uint64_t firings = 0;
+    uint64_t repeats = 0;  // Those beyond the first at a sample.
   };
 
   uint64_t count_firings(ProfileTimer& timer, const Sample& sample);

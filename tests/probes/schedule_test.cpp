@@ -47,6 +47,15 @@ TEST(Schedule, ARateAboveTheRecordedOneIsRefused) {
   EXPECT_EQ(refusal_of("tick-5000 {}", seconds_of_samples(1)), "accepted");
 }
 
+TEST(Schedule, ARateAboveThatOfLaterSamplesIsReported) {
+  LoadedProfile recording = seconds_of_samples(1);
+  for (Sample& sample : std::span(recording.samples).last(100)) sample.period *= 10;
+  const ScriptRun run = run_script("profile-1000, profile-100 { n++; } END { trace(n); }", recording);
+  EXPECT_EQ(run.out, "2090\n");
+  EXPECT_EQ(run.warnings,
+            "profile-1000 is faster than part of the recording, so 900 of its 1,900 firings repeated a sample\n");
+}
+
 TEST(Schedule, CpusThatTakeTurnsFireEvenly) {
   LoadedProfile recording = seconds_of_samples(1);
   for (size_t i = 0; i < recording.samples.size(); ++i) recording.samples[i].cpu = i % 2;
