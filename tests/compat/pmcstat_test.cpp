@@ -42,6 +42,18 @@ TEST(Pmcstat, PrintsEachFunctionsCallers) {
   EXPECT_THAT(sandbox.output("stipple pmcstat -R log -F calls; cat calls"), HasSubstr("\nevents: "));
 }
 
+TEST(Pmcstat, SaysWhenSamplesDifferInWeight) {
+  const Sandbox sandbox;
+  LoadedProfile loaded = known_stacks();
+  loaded.write("stipple", sandbox.path("even"));
+  for (Sample& sample : std::span(loaded.samples).last(2)) sample.period *= 3;
+  loaded.write("stipple", sandbox.path("uneven"));
+  EXPECT_EQ(sandbox.run("stipple pmcstat -R even -G -").err, "");
+  for (const std::string view : {"-G -", "-T"}) {
+    EXPECT_THAT(sandbox.run("stipple pmcstat -R uneven " + view).err, HasSubstr("off by up to 25 points"));
+  }
+}
+
 TEST(Pmcstat, ListsRecordsUpToDamage) {
   const Sandbox sandbox;
   known_stacks().write("pmclog", sandbox.path("log"));

@@ -97,6 +97,12 @@ void pmcstat_analyse(const PmcstatRequest& request, const std::string& log, Outp
   const CallerTrees trees(profile, tally, request.depth);
   if (!request.graph.empty()) trees.print_graph(output_for(request.graph, graph_file));
   if (request.top) trees.print_top(output);
+  if (const double bias = trees.largest_bias(); bias >= 1 && (request.top || !request.graph.empty())) {
+    tell_user(
+        fmt::format("the samples differ in weight, so these shares of their number are off by up to {:.0f} points; "
+                    "'stipple report' weighs them",
+                    bias));
+  }
   if (request.verbosity > 0) {
     trees.print_statistics(request.verbosity > 1, output);
   } else if (trees.dubious() > 0) {

@@ -1,6 +1,7 @@
 #include "cli/compat/pmcstat_graph.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "analysis/function_groups.h"
 #include "base/text.h"
@@ -25,7 +26,7 @@ CallerTrees::CallerTrees(const Profile& profile, const Tally& tally, uint64_t de
     for (const TallyRow& row : tally.rows(EventId{event})) {
       const auto [entry, is_new] =
           counters_.try_emplace({EventId{event}, has_counter_per_cpu ? row.cpu : 0}, nodes_.size());
-      if (is_new) nodes_.emplace_back();
+      if (is_new) nodes_.push_back({.root = entry->second});
       add(entry->second, row, depth);
     }
   }
@@ -43,11 +44,23 @@ void CallerTrees::add(size_t root, const TallyRow& row, uint64_t depth) {
     if (is_unmapped(module, function) || function.inlined || module.kind == ModuleKind::kMarker) continue;
     if (node == root && !function.named) unnamed_ += samples;
     node = nodes_[node].callers.try_emplace(id, nodes_.size()).first->second;
-    if (node == nodes_.size()) nodes_.push_back({id});
+    if (node == nodes_.size()) nodes_.push_back({.function = id, .root = root});
     nodes_[node].samples += samples;
+    nodes_[node].period += row.weight.period;
     --depth;
   }
   (node == root ? dubious_ : nodes_[root].samples) += samples;
+  if (node != root) nodes_[root].period += row.weight.period;
+}
+
+double CallerTrees::largest_bias() const {
+  double largest = 0;
+  for (const Node& node : nodes_) {
+    const Node& root = nodes_[node.root];
+    if (root.samples == 0 || root.period == 0) continue;
+    largest = std::max(largest, std::abs(percent(node.samples, root.samples) - percent(node.period, root.period)));
+  }
+  return largest;
 }
 
 std::vector<const CallerTrees::Node*> CallerTrees::callers_of(const Node& node) const {

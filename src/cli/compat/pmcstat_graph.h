@@ -20,11 +20,15 @@ class CallerTrees {
   void print_statistics(bool all, Output& output) const;
   // The samples that were taken in no known code, which pmcstat leaves out of its trees.
   uint64_t dubious() const { return dubious_; }
+  // The trees count samples. This is the most, in percentage points, that a share would differ by their periods.
+  double largest_bias() const;
 
  private:
   struct Node {
     FunctionId function{};
     uint64_t samples = 0;
+    uint64_t period = 0;
+    size_t root = 0;
     std::map<FunctionId, size_t> callers;
   };
 
