@@ -114,6 +114,19 @@ TEST(ProbeCommand, ALiveRunWarnsOfFlagsForRecordings) {
   EXPECT_EQ(outcome.err, "stipple: --sysroot has no effect without -i\nstipple: --cookies has no effect without -i\n");
 }
 
+TEST(ProbeCommand, DebugFilesNameWhatARecordingCouldNot) {
+  const Sandbox sandbox;
+  sandbox.output(R"(gcc -O1 -g -Wl,--build-id=0xabcdef0123456789 -o app $SOURCE/examples/workloads/shares.c
+                    mkdir -p debug/.build-id/ab
+                    objcopy --only-keep-debug app debug/.build-id/ab/cdef0123456789.debug; strip app)");
+  const Outcome recorded = sandbox.run("stipple record -e cpu-clock:u -o p -- ./app 0.3");
+  if (recorded.status != 0) GTEST_SKIP() << "cannot record here: " << recorded.err;
+  const std::string probe = "stipple probe -i p -qn 'profile-997 { @[ufunc(arg1)] = count() }' ";
+  EXPECT_THAT(sandbox.output(probe + "--debug-dir absent"), HasSubstr("app`0x"));
+  EXPECT_THAT(sandbox.output(probe + "--debug-dir debug"), HasSubstr("app`half"));
+  EXPECT_EQ(sandbox.run(probe + "--debug-dir debug -n 'profile-97 { exit(5) }'").status, 5);
+}
+
 TEST(IdleTime, AReportCanHideIt) {
   const Sandbox sandbox;
   write_recording(sandbox);

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "analysis/filter.h"
@@ -15,6 +16,7 @@
 #include "cli/profile_files.h"
 #include "probes/engine.h"
 #include "probes/replay.h"
+#include "resolve/source_frames.h"
 
 namespace stipple {
 namespace {
@@ -78,6 +80,18 @@ void warn_of_shortfalls(const Quality& quality, bool quiet, const Surroundings& 
   for (const std::string& note : verdict.notes) surroundings.warn(note);
 }
 
+// Null unless the flags lead to names that the recording's maker did not find.
+std::unique_ptr<ProfileCode> find_more_names(const ReadOptions& reading, const Surroundings& surroundings) {
+  if (reading.sysroot.empty() && reading.debug_directories.empty()) return nullptr;
+  try {
+    return std::make_unique<ProfileCode>(ForeignPaths{reading.sysroot, reading.debug_directories});
+  } catch (const Error& error) {
+    // The script can run on the names that the recording has.
+    surroundings.warn(error.what());
+    return nullptr;
+  }
+}
+
 void replay_file(const ProbeRequest& request, const Program& program, Profile& profile, probes::Engine& engine,
                  Surroundings& surroundings) {
   probes::Schedule schedule(program, engine);
@@ -85,10 +99,18 @@ void replay_file(const ProbeRequest& request, const Program& program, Profile& p
   FilterOptions wanted;
   if (!request.event.empty()) wanted.events = {request.event};
   Filter filter(wanted, profile, replay);
+  const std::unique_ptr<ProfileCode> code = find_more_names(request.reading, surroundings);
+  Profile as_read;
+  std::optional<SourceFrames> naming;
+  if (code) naming.emplace(as_read, *code, SourceFrames::Options{.inlines = false}, profile, filter);
   try {
-    ProfileFiles().read({request.input}, request.reading, profile, filter);
+    ProfileFiles().read({request.input}, request.reading, naming ? as_read : profile,
+                        naming ? static_cast<SampleSink&>(*naming) : filter);
+    if (naming) std::ranges::for_each(naming->finish(), surroundings.warn);
     filter.check();
-  } catch (const probes::Replay::Exited&) {  // NOLINT(bugprone-empty-catch): the script wants no more of the file.
+  } catch (const probes::Replay::Exited&) {
+    // The script wants no more of the file, but what was lost so far is still told.
+    if (naming) profile.quality = as_read.quality;
   }
   replay.finish();
 }
