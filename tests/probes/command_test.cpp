@@ -192,6 +192,20 @@ TEST(LiveProbes, AJobHasWholeStacksAndFiresByItsCpuTime) {
                     ContainsRegex("shares 0.5 *\n +shares`half\\+0x[0-9a-f]+\n +shares`main\\+.*shares`_start\\+")));
 }
 
+TEST(LiveProbes, ACommandsRuntimeIsSetUp) {
+  const Sandbox sandbox;
+  sandbox.write("python3", "#!/bin/sh\necho \"[$PYTHONPERFSUPPORT]\"\n");
+  sandbox.output("chmod +x python3");
+  for (const auto& [words, seen] : {std::pair("probe -n 'profile-97 {}'", "[1]"),
+                                    {"dtrace -n 'profile-97 {}'", "[1]"},
+                                    {"probe -n 'profile-97 {}' --runtimes none", "[]"},
+                                    {"probe -n 'END {}'", "[]"}}) {
+    EXPECT_THAT(sandbox.output(std::string("env -u PYTHONPERFSUPPORT stipple ") + words + " -q -c ./python3"),
+                HasSubstr(seen))
+        << words;
+  }
+}
+
 TEST(LiveProbes, SeveralRatesEachCountTheJobsTime) {
   EXPECT_EQ(Sandbox().output(R"(stipple probe -c 'shares 0.5' -qn 'profile-1000 { fast++ } profile-3ms { slow++ }
                                 END { printf("%d %d", fast > 350 && fast < 700, slow > 115 && slow < 235) }')"),

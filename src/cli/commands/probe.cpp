@@ -35,7 +35,7 @@ int run_probe(Arguments arguments) {
   flags.text("--event", "NAME", request.event, "The event that profile probes follow (default: its timer)");
   declare_reading(flags, request.reading);
   flags.command(request.arguments, "[WORD...] [-- COMMAND...]");
-  for (const char* live : {"-c", "-p", "-a"}) flags.exclude("-i", live);
+  for (const char* live : {"-c", "-p", "-a", "--runtimes"}) flags.exclude("-i", live);
   flags.exclude("-p", "-a");
   flags.exclude("-p", "-c");
   const auto divider = std::ranges::find(arguments, "--");

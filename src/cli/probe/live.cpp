@@ -12,6 +12,7 @@
 #include "cli/survivors.h"
 #include "probes/schedule.h"
 #include "record/recorder.h"
+#include "record/runtimes.h"
 
 namespace stipple {
 namespace {
@@ -131,15 +132,15 @@ bool follow_samples(Recorder& recorder, Schedule& schedule, const Profile& profi
 }
 
 // Returns whether a signal ended it.
-bool watch(const Target& target, const std::vector<Schedule::Source>& timers, Schedule& schedule,
+bool watch(RecordOptions options, const std::vector<Schedule::Source>& timers, Schedule& schedule,
            const Program& program, Profile& profile, probes::Engine& engine, probes::Surroundings& surroundings) {
-  RecordOptions options{target};
+  const std::vector<int32_t> processes = options.target.processes;
   for (const Schedule::Source& timer : timers) {
     options.sampling.events.push_back(fmt::format("cpu-clock/period={}/", timer.interval));
   }
   if (timers.empty()) options.sampling = {.events = {"cpu-clock"}, .frequency = 1};
   Recorder recorder(std::move(options), profile);
-  surroundings.target = target.processes.empty() ? recorder.command_pid() : target.processes.front();
+  surroundings.target = processes.empty() ? recorder.command_pid() : processes.front();
   begin(schedule, timers, profile, engine);
   if (schedule.has_exited()) return false;
   bool interrupted = false;
@@ -164,8 +165,8 @@ bool watch(const Target& target, const std::vector<Schedule::Source>& timers, Sc
 
 }  // namespace
 
-void run_live(Target target, const Program& program, Profile& profile, probes::Engine& engine,
-              probes::Surroundings& surroundings) {
+void run_live(Target target, const std::vector<std::string>& runtimes, const Program& program, Profile& profile,
+              probes::Engine& engine, probes::Surroundings& surroundings) {
   const bool has_job = !target.command.empty() || !target.processes.empty();
   if (program.target_use && !has_job) throw probes::ScriptError(program.target_use->position, "$target needs -c or -p");
   target.all_cpus = target.all_cpus || !has_job;
@@ -183,7 +184,10 @@ void run_live(Target target, const Program& program, Profile& profile, probes::E
     begin(schedule, timers, profile, engine);
     interrupted = follow_clock(schedule, engine, signals);
   } else {
-    interrupted = watch(target, timers, schedule, program, profile, engine, surroundings);
+    RecordOptions options{target};
+    // A script that looks at no sample has no use for names, so its command is left as it is.
+    if (!timers.empty() || !runtimes.empty()) prepare_runtimes(runtimes, options, profile.quality);
+    interrupted = watch(std::move(options), timers, schedule, program, profile, engine, surroundings);
   }
   // Samples that no probe asked for are not worth a warning.
   if (timers.empty()) profile.quality = {};

@@ -59,6 +59,7 @@ void ProbeRequest::declare(Flags& flags) {
   flags.option(
       "-x,--option", "NAME[=VALUE]", [this](const std::string& text) { options.set(text); }, "As #pragma D option");
   flags.flag("-l,--list", list, "List the probes, or those that the script names");
+  flags.list("--runtimes", "NAME", runtimes, "As in 'record', set up node, java, python, dotnet, go, all or none");
 }
 
 }  // namespace stipple

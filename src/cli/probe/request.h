@@ -23,12 +23,13 @@ struct ProbeRequest {
   bool check_only = false;
 
   Target target;
+  std::vector<std::string> runtimes;
   // A recording to run over instead.
   std::string input;
   std::string event;
   ReadOptions reading;
 
-  // Declares -n, -s, -c, -p, -q, -o, -x and -l.
+  // Declares -n, -s, -c, -p, -q, -o, -x, -l and --runtimes.
   void declare(Flags& flags);
   void add_text(const std::string& text);
   void add_file(const std::string& path);

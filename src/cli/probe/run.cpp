@@ -143,7 +143,7 @@ int run_probes(const ProbeRequest& request) {
   Profile profile;
   probes::Engine engine(program, profile, surroundings);
   try {
-    request.input.empty() ? run_live(request.target, program, profile, engine, surroundings)
+    request.input.empty() ? run_live(request.target, request.runtimes, program, profile, engine, surroundings)
                           : replay_file(request, program, profile, engine, surroundings);
   } catch (const Error&) {
     engine.flush();
