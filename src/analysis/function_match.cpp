@@ -35,26 +35,41 @@ struct ModuleFacts {
   bool is_one_build() const { return build_ids.size() == 1 && !build_ids.begin()->empty(); }
 };
 
-// A function's build id and start, which are the same whichever symbols a run could see.
 using BuildPlace = std::pair<std::string_view, uint64_t>;
 
-std::optional<BuildPlace> build_place(const Module& module, const Function& function) {
-  // Some formats give no starts, and an inlined function has none.
-  if (module.kind != ModuleKind::kUser || module.build_id.empty() || function.start.value == 0 || function.inlined) {
-    return std::nullopt;
-  }
-  return BuildPlace(module.build_id, function.start.value);
+// Calls visit(function, build id and offset) for each function's start. Formats such as pprof give no starts, so the
+// frames come first, which also lets a start overrule them.
+template <class Visit>
+void for_each_place(const Profile& profile, Visit visit) {
+  const auto offer = [&](FunctionId id, FileOffset offset) {
+    const Module& module = profile[profile[id].module];
+    if (module.kind != ModuleKind::kUser || module.build_id.empty() || offset.value == 0 || profile[id].inlined) return;
+    visit(id, BuildPlace(module.build_id, offset.value));
+  };
+  for (const Frame& frame : profile.frames()) offer(frame.function, frame.offset);
+  for (uint32_t i = 0; i < profile.functions().size(); ++i) offer(FunctionId{i}, profile.functions()[i].start);
 }
 
-std::map<BuildPlace, std::string_view> names_by_place(std::span<const Profile* const> profiles) {
-  std::map<BuildPlace, std::string_view> names;
+// For each profile, the names of its functions. Those of one build are the same whichever symbols a run could see.
+std::vector<std::vector<std::string_view>> common_symbols(std::span<const Profile* const> profiles) {
+  absl::flat_hash_map<BuildPlace, std::string_view> known;
   for (const Profile* profile : profiles) {
-    for (const Function& function : profile->functions()) {
-      const auto place = build_place((*profile)[function.module], function);
-      if (place && !placeholder_module(function.name)) names[*place] = function.name;
-    }
+    for_each_place(*profile, [&](FunctionId id, BuildPlace place) {
+      if (!placeholder_module((*profile)[id].name)) known[place] = (*profile)[id].name;
+    });
   }
-  return names;
+  std::vector<std::vector<std::string_view>> symbols;
+  for (const Profile* profile : profiles) {
+    std::vector<std::string_view>& names = symbols.emplace_back();
+    for (const Function& function : profile->functions()) names.emplace_back(function.name);
+    for_each_place(*profile, [&](FunctionId id, BuildPlace place) {
+      // A frame alone is too little to overrule a name.
+      const Function& function = (*profile)[id];
+      const bool may_rename = placeholder_module(function.name) || function.start.value != 0;
+      if (const auto found = known.find(place); may_rename && found != known.end()) names[index_of(id)] = found->second;
+    });
+  }
+  return symbols;
 }
 
 }  // namespace
@@ -100,12 +115,13 @@ FunctionMatch match_functions(std::span<const Profile* const> profiles) {
   });
 
   const ScriptNames script_names = common_script_names(profiles);
-  const auto symbols = names_by_place(profiles);
+  const auto symbols = common_symbols(profiles);
 
   FunctionMatch match;
   absl::flat_hash_map<std::tuple<bool, std::string_view, std::string>, uint32_t> numbers;
   for (const Profile* profile : profiles) {
     const auto& scripts = script_names[match.numbers.size()];
+    const auto& names = symbols[match.numbers.size()];
     std::vector<uint32_t>& own = match.numbers.emplace_back();
     for (const Function& function : profile->functions()) {
       const Module& module = (*profile)[function.module];
@@ -113,8 +129,7 @@ FunctionMatch match_functions(std::span<const Profile* const> profiles) {
       // A rebuilt program is often renamed, so the modules that some profile lacks count as one.
       const bool everywhere = by_module && facts.users.size() == profiles.size();
       const bool same_offsets = everywhere && module.kind == ModuleKind::kUser && facts.is_one_build();
-      const auto place = build_place(module, function);
-      const std::string_view symbol = place && symbols.contains(*place) ? symbols.at(*place) : function.name;
+      const std::string_view symbol = names[own.size()];
       const auto script = scripts.find(function.name);
       std::string name = script != scripts.end() ? script->second : lasting_name(symbol);
       if (const auto holder = placeholder_module(symbol); holder && !same_offsets) {

@@ -123,7 +123,8 @@ TEST_F(Diff, MatchesAStrippedCopyByTheStartsOfItsFunctions) {
     made.add({.stack = made.profile.intern_stack({{made.profile.intern(Frame{function, FileOffset(0x14)})}})});
     made.write("stipple", box.path(file));
   }
-  for (const char* files : {"full stripped", "stripped full", "alias full"}) {
+  box.output("for file in full stripped; do stipple export --to pprof -o $file.pb $file; done");
+  for (const char* files : {"full stripped", "stripped full", "alias full", "full.pb stripped", "full stripped.pb"}) {
     EXPECT_EQ(functions(files), "app main\nz pack\n") << files;
   }
   EXPECT_EQ(functions("full other"), "app main\nz [unnamed]\nz pack\n");
