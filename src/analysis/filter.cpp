@@ -118,12 +118,10 @@ void Filter::pass_on(const Sample& sample) {
   next_.add(sample);
 }
 
-// A wait is a stretch of time that ends at its sample. Of one that reaches into the ranges, that part counts.
+// Of a wait that reaches into the ranges, that part counts.
 Sample Filter::cut_to_time(Sample sample) const {
-  const std::string_view event = profile_[sample.event].name;
-  const bool is_wait = sample.cpu == kUnknownCpu && (event == Event::kWaiting || event == WallTime::kEvent);
   const uint64_t origin = profile_.origin.start_time;
-  if (!is_wait || origin == 0 || sample.count != 1 || sample.time < origin + sample.period) return sample;
+  if (!is_wait(profile_, sample) || origin == 0 || sample.time < origin + sample.period) return sample;
   const uint64_t wait_end = sample.time - origin;
   uint64_t counted_until = wait_end - sample.period;  // Ranges may overlap.
   uint64_t inside = 0;

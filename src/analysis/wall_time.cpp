@@ -17,17 +17,26 @@ bool WallTime::is_part(EventId event) {
   return parts_[index_of(event)];
 }
 
-void WallTime::add(const Sample& sample) {
-  if (!is_part(sample.event)) return next_.add(sample);
+EventId WallTime::event() {
   if (!wall_) {
     const auto events = profile_.events();
     wall_ = static_cast<EventId>(std::ranges::find(events, kEvent, &Event::name) - events.begin());
     added_ = index_of(*wall_) == events.size();
     if (added_) profile_.append(Event{std::string(kEvent), std::string(Event::kNanoseconds)});
   }
+  return *wall_;
+}
+
+void WallTime::add(const Sample& sample) {
+  if (!is_part(sample.event)) return next_.add(sample);
   Sample booked = sample;
-  booked.event = *wall_;
+  booked.event = event();
   next_.add(booked);
+}
+
+bool is_wait(const Profile& profile, const Sample& sample) {
+  if (sample.cpu != kUnknownCpu || sample.count != 1 || sample.time < sample.period) return false;
+  return profile[sample.event].name == Event::kWaiting || profile[sample.event].name == WallTime::kEvent;
 }
 
 void require_waiting(const Profile& profile) {

@@ -16,6 +16,8 @@ class WallTime final : public SampleSink {
   WallTime(Profile& profile, SampleSink& next) : profile_(profile), next_(next) {}
 
   void add(const Sample& sample) override;
+  // Adds the event if no sample has.
+  EventId event();
   // As for DerivedEvents.
   bool displaced_an_event() const { return added_ && index_of(*wall_) + 1 < profile_.events().size(); }
 
@@ -30,6 +32,8 @@ class WallTime final : public SampleSink {
   bool added_ = false;
 };
 
+// Whether the sample is one stretch of waiting, which ends at its time and lasts its period.
+bool is_wait(const Profile& profile, const Sample& sample);
 // Throws unless the profile was recorded with its waiting time.
 void require_waiting(const Profile& profile);
 

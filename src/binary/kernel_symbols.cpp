@@ -30,7 +30,8 @@ std::vector<Line> parse_kallsyms(std::string_view kallsyms) {
     const std::string_view name = take_word(line);
     const std::string_view module = take_word(line);
     // BPF programs come and go, and the list gives no sizes for them, so any name for one would be a guess.
-    if (address.value_or(0) == 0 || name.empty() || name.starts_with('$') || module == "[bpf]") continue;
+    if (address.value_or(0) == 0 || type.size() != 1 || name.empty() || name.starts_with('$') || module == "[bpf]")
+      continue;
     const bool code = (type == "t" || type == "T" || type == "w" || type == "W") && name != "_etext";
     lines.push_back({*address, name, module, type == "T", code && name != "_einittext"});
   }

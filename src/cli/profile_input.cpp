@@ -99,7 +99,9 @@ void ProfileInput::read(SampleSink* sink, Tally* early) {
   std::optional<SourceFrames> frames;
   if (adds_inlines_ && (!no_inline_ || !sink_drops_inlines_ || has_more_names)) {
     const auto progress = [this](std::string_view text) { show_progress(text); };
-    frames.emplace(as_read_, code, SourceFrames::Options{!no_inline_, has_more_names, progress}, profile_, filter);
+    frames.emplace(as_read_, code,
+                   SourceFrames::Options{.inlines = !no_inline_, .names = has_more_names, .progress = progress},
+                   profile_, filter);
   }
   Profile& source = frames ? as_read_ : profile_;
   SampleSink& next = frames ? static_cast<SampleSink&>(*frames) : filter;
@@ -109,6 +111,7 @@ void ProfileInput::read(SampleSink* sink, Tally* early) {
   SampleSink& unwalled = derived.empty() ? static_cast<SampleSink&>(totals_) : derived;
   ShownCount count(helpers().progress, filter_.is_wall() ? wall : unwalled);
   format_ = files_.read(paths_.empty() ? std::vector{path_} : paths_, options_, source, count);
+  if (filter_.is_wall()) wall.event();
   if (early != nullptr) early->replay(next);
   show_progress("");
   if (frames) std::ranges::for_each(frames->finish(), tell_user);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/wall_time.h"
 #include "base/clock.h"
 #include "base/error.h"
 #include "formats/read_profile.h"
@@ -36,11 +37,12 @@ class Merger::PartSink final : public SampleSink {
       copy.time = sample.time == 0 ? start_ : start_ + (sample.time - own_start_);
     }
     last_time_ = std::max(last_time_, copy.time);
+    if (!range_.is_all() && sample.time != 0 && is_wait(profile, copy)) cut_to_range(copy);
     if (!range_.contains(copy.time)) {
       cut_ = true;
       return;
     }
-    if (!merger_.make_room(sample)) return;
+    if (!merger_.make_room(copy)) return;
     copy.event = copy_once(events_, sample.event, [&] { return merger_.merged_event(profile, sample.event); });
     copy.thread =
         copy_once(threads_, sample.thread, [&] { return merger_.merged_thread(source_, profile[sample.thread]); });
@@ -62,6 +64,15 @@ class Merger::PartSink final : public SampleSink {
   Profile profile;
 
  private:
+  void cut_to_range(Sample& wait) {
+    const uint64_t start = std::max(wait.time - wait.period, range_.since);
+    const uint64_t end = std::min(wait.time, range_.until);
+    if (start >= end) return;
+    cut_ = cut_ || end - start < wait.period;
+    wait.period = end - start;
+    wait.time = std::min(end, range_.until - 1);
+  }
+
   Merger& merger_;
   Sources::value_type& source_;
   uint64_t own_start_;

@@ -59,6 +59,7 @@ ForeignKernel::ForeignKernel(const ForeignPaths& paths) : paths_(paths) {
   if (paths.kallsyms.empty()) return;
   auto text = read_file(paths.kallsyms);
   if (!text) throw Error("cannot read {}: {}", paths.kallsyms, describe_errno());
+  if (text->starts_with("\x1f\x8b")) throw Error("{} is compressed; expand it with gunzip first", paths.kallsyms);
   list_text_ = text->starts_with("\xef\xbb\xbf") ? text->substr(3) : std::move(*text);
   if (parse_kallsyms(list_text_).empty()) {
     throw Error("{} holds no kernel addresses; copy /proc/kallsyms as root, who alone may see them", paths.kallsyms);

@@ -142,7 +142,7 @@ struct SourceFrames::State {
     for (; !pending.empty(); pending.pop_back()) {
       const auto [row, row_steps_back] = pending.back();
       const bool is_inlined = traits[index_of(source[row].frame)].inlined;
-      if (!is_inlined || (options.inlines && !copied.has_own_inlines)) {
+      if (!is_inlined || ((options.inlines || options.keeps_own_inlines) && !copied.has_own_inlines)) {
         const Chain chain = chain_of(source[row].frame, row_steps_back);
         for (const FrameId frame : std::span(links).subspan(chain.first, chain.size)) {
           copied.stack = copy.intern(Stack{copied.stack, frame});

@@ -20,6 +20,7 @@ class SourceFrames final : public SampleSink {
  public:
   struct Options {
     bool inlines = true;  // Otherwise no line is looked up, and the profile's own inlined frames are dropped.
+    bool keeps_own_inlines = false;  // They stay even so.
     bool names = true;
     Progress progress;
   };

@@ -95,6 +95,21 @@ TEST_F(Merge, DatesCutBetweenTwoSamples) {
   EXPECT_EQ(middle["duration"], kSecond);
 }
 
+TEST_F(Merge, DatesCutAWait) {
+  LoadedProfile made = recording_at(0, {});
+  made.add_samples("main;nap", 1);
+  made.samples.back().event = made.profile.append(Event{"waiting", "nanoseconds"});
+  made.samples.back().cpu = kUnknownCpu;
+  made.samples.back().time = made.profile.origin.start_time + 800 * kMillisecond;
+  made.samples.back().period = 700 * kMillisecond;
+  made.write("stipple", box.path("nap.stipple"));
+  const std::string wall = "--wall --weight period nap.stipple ";
+  EXPECT_EQ(folded(wall + "--since @1700000000.2 --until @1700000000.5"), "app;main;nap 300000000\n");
+  EXPECT_EQ(folded(wall + "--since @1700000000.7"), "app;main;nap 100000000\n");
+  EXPECT_THAT(box.run("stipple report --wall nap.stipple --until @1700000000.05").err,
+              testing::Not(testing::HasSubstr("no event")));
+}
+
 TEST_F(Merge, SamplesKeepTheirWeightAtAnyRate) {
   LoadedProfile slow = recording_at(3);
   slow.profile.append(Event{"page-faults"});

@@ -85,6 +85,13 @@ TEST_F(Inlines, ACopyFromBeforeStrippingServesAsTheDebugFile) {
   EXPECT_EQ(heaviest("--debug-dir store"), kWholeStack);
 }
 
+TEST_F(Inlines, OfAnArchiveStayInAProbeThatSearchesForNames) {
+  record_spin();
+  const std::string probe = "stipple probe -i profile.stipple -qn 'profile-97 { @[ustack()] = count() }'";
+  const std::string plain = sandbox_.output("stipple archive; " + probe);
+  EXPECT_EQ(sandbox_.output(probe + " --debug-dir ."), plain);
+}
+
 TEST_F(Inlines, NeedOnlyTheDebugFile) {
   record_spin();
   sandbox_.output("mkdir store; objcopy --only-keep-debug app store/app; rm app");

@@ -80,6 +80,13 @@ Counts kernel_names(const ReadOptions& options) {
   return read_bytes(file.file(), options).by_stack();
 }
 
+TEST(Kernel, ACompressedListIsRefusedByName) {
+  const Sandbox sandbox;
+  sandbox.output("echo ffff800012000000 T _text | gzip >list");
+  EXPECT_THAT([&] { kernel_names({.kallsyms = sandbox.path("list")}); },
+              testing::ThrowsMessage<Error>(HasSubstr("is compressed")));
+}
+
 TEST(Kernel, AListFromAnotherBootNamesTheKernelButNotItsModules) {
   const Sandbox sandbox;
   const auto list = [&](uint64_t text) {

@@ -102,7 +102,8 @@ void replay_file(const ProbeRequest& request, const Program& program, Profile& p
   const std::unique_ptr<ProfileCode> code = find_more_names(request.reading, surroundings);
   Profile as_read;
   std::optional<SourceFrames> naming;
-  if (code) naming.emplace(as_read, *code, SourceFrames::Options{.inlines = false}, profile, filter);
+  if (code)
+    naming.emplace(as_read, *code, SourceFrames::Options{.inlines = false, .keeps_own_inlines = true}, profile, filter);
   try {
     ProfileFiles().read({request.input}, request.reading, naming ? as_read : profile,
                         naming ? static_cast<SampleSink&>(*naming) : filter);
