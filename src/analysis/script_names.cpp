@@ -48,8 +48,26 @@ std::optional<Place> parse_place(std::string_view name) {
   return place;
 }
 
-// Two paths are one file if no profile has both. Those with the longest common ending are paired first.
-std::vector<Places> split_by_file(const Places& namesakes) {
+// The folders that hold a script of every profile, and so have not moved. Each ends in a slash.
+std::set<std::string_view> fixed_folders(const std::map<std::string_view, std::set<size_t>>& users, size_t profiles) {
+  std::set<std::string_view> folders;
+  for (const auto& [path, own] : users) {
+    if (own.size() == profiles && path.rfind('/') != path.npos) folders.insert(path.substr(0, path.rfind('/') + 1));
+  }
+  return folders;
+}
+
+bool are_in_one_checkout(std::string_view one, std::string_view other, const std::set<std::string_view>& fixed) {
+  const size_t common = std::ranges::mismatch(one, other).in1 - one.begin();
+  for (size_t slash = one.find('/'); slash < common; slash = one.find('/', slash + 1)) {
+    if (fixed.contains(one.substr(0, slash + 1))) return true;
+  }
+  return false;
+}
+
+// Two paths are one file if no profile has both and they may be in two checkouts. Those with the longest common ending
+// are paired first.
+std::vector<Places> split_by_file(const Places& namesakes, const std::set<std::string_view>& fixed) {
   std::map<std::string_view, Places> files;
   for (const Place& place : namesakes) files[place.path].push_back(place);
   std::map<std::string_view, std::vector<Places*>> by_ending;
@@ -69,6 +87,7 @@ std::vector<Places> split_by_file(const Places& namesakes) {
         Places& file = *alike[i];
         const auto shared = std::ranges::find_first_of(file, *other, {}, &Place::profile, &Place::profile);
         if (file.empty() || shared != file.end()) continue;
+        if (other->empty() || are_in_one_checkout(file.front().path, other->front().path, fixed)) continue;
         file.insert(file.end(), other->begin(), other->end());
         other->clear();
       }
@@ -119,17 +138,20 @@ std::string name_of(const Places& row, std::optional<uint32_t> column) {
 
 ScriptNames common_script_names(std::span<const Profile* const> profiles) {
   std::map<std::pair<std::string_view, std::string_view>, Places> namesakes;
+  std::map<std::string_view, std::set<size_t>> users;
   for (size_t i = 0; i < profiles.size(); ++i) {
     for (const Function& function : profiles[i]->functions()) {
       std::optional<Place> place = parse_place(function.name);
       if (!place) continue;
       place->profile = i;
+      users[place->path].insert(i);
       namesakes[{place->function, file_name(place->path)}].push_back(*place);
     }
   }
+  const std::set<std::string_view> fixed = fixed_folders(users, profiles.size());
   ScriptNames names(profiles.size());
   for (const auto& [key, places] : namesakes) {
-    for (const Places& file : split_by_file(places)) {
+    for (const Places& file : split_by_file(places, fixed)) {
       // Columns come first, as few edits change them.
       for (auto& [column, aligned] : split_by(file, &Place::column)) {
         undo_shift(aligned);

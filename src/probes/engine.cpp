@@ -37,8 +37,9 @@ bool Engine::fire(size_t probe, const Firing& firing) {
 void Engine::run_clauses(size_t probe, const Firing& firing) {
   evaluator_.start_firing(probe, firing);
   uint64_t faults = 0;
+  const bool outlasts_exit = probe == kEndProbe || (probe == kErrorProbe && has_exited());
   for (const size_t clause : program_.probes[probe].clauses) {
-    if (has_exited() && probe != kEndProbe && probe != kErrorProbe) break;
+    if (has_exited() && !outlasts_exit) break;
     const size_t printed = out_.size();
     const bool had_heading = has_heading_;
     try {

@@ -64,9 +64,11 @@ int64_t Evaluator::call(const Expression& call) {
       act_on(arguments[0]).divisor = divisor;
       break;
     }
-    case kExit:
-      exit_status_ = static_cast<uint8_t>(evaluate(arguments[0]));
+    case kExit: {
+      const auto status = static_cast<uint8_t>(evaluate(arguments[0]));
+      if (!exit_status_ || probe_ != kErrorProbe) exit_status_ = status;
       break;
+    }
     default:
       return call_on_string(call);
   }

@@ -55,7 +55,9 @@ void Replay::begin(const Sample* first) {
   const uint64_t start =
       profile_.origin.start_time != 0 ? std::min(profile_.origin.start_time, first->time) : first->time;
   // A stated rate is only what was asked for: stopping threads and the agent's budget give other periods.
-  schedule_.begin(start, {{first->event, interval, event.is_time() && interval != 0}});
+  // Old versions of perf give a timer's samples a period of 1.
+  const bool has_periods = event.is_time() && interval != 0 && (event.frequency == 0 || first->period > first->count);
+  schedule_.begin(start, {{first->event, interval, has_periods}});
 }
 
 void Replay::add(const Sample& sample) {

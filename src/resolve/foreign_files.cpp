@@ -49,8 +49,8 @@ bool is_recorded_file(const Descriptor& candidate, const MappedFile& file, uint6
   struct stat status {};
   if (!candidate || file.inode == 0 || fstat(candidate.get(), &status) != 0 || status.st_ino != file.inode)
     return false;
-  // `cp` writes over a file, and leaves it its inode.
-  if (to_nanoseconds(status.st_ctim) > latest_date) return false;
+  // `cp` writes over a file, and leaves it its inode. The date of the inode will not do: perf's cache links to it.
+  if (to_nanoseconds(status.st_mtim) > latest_date) return false;
   long generation = 0;
   const bool comparable = file.inode_generation != 0 && ioctl(candidate.get(), FS_IOC_GETVERSION, &generation) == 0;
   return !comparable || static_cast<uint32_t>(generation) == file.inode_generation;

@@ -2,7 +2,7 @@
 //
 // What always holds: where the recording gives a build id, only a file with that id is used. Where it gives none, a
 // file is used if the user has pointed to it, or if it is at the recorded path, has the recorded inode
-// and has not changed since the recording.
+// and has not been written since the recording.
 #pragma once
 
 #include <memory>

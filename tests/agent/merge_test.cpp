@@ -187,6 +187,11 @@ TEST_F(Merge, OfOperfsSessionsOnlyTheCurrentOneCounts) {
 
   box.output("mkdir samples; mv day/late samples/current; mv day samples/older");
   expect("samples", "app;main;first 10\napp;main;second 5\n");
+  for (const char* change :
+       {"mv c.stipple run1.stipple", "mkdir host; mv run1.stipple host", "mv ../older ../previous"}) {
+    box.output(std::string("cd samples/current; ") + change);
+    expect("samples", "app;main;first 10\napp;main;second 5\n");
+  }
 }
 
 TEST_F(Merge, BranchesKeepTheirNames) {

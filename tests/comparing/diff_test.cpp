@@ -135,6 +135,12 @@ TEST_F(Diff, KeepsApartOneNameInTwoModulesAndCountsRecursionOnce) {
   EXPECT_EQ(functions("old old", ".total.new == 1e7"), "a.so walk\nb.so walk\n");
 }
 
+TEST_F(Diff, KeepsApartScriptsOfOneNameInOneCheckout) {
+  write("old", {{"py::main:/app/main.py;py::run:/app/billing/tasks.py", 1000}, {"py::main:/app/main.py", 1000}});
+  write("new", {{"py::main:/app/main.py;py::run:/app/mail/tasks.py", 1000}, {"py::main:/app/main.py", 1000}});
+  EXPECT_EQ(box.run("stipple diff --fail-above 5 old new").status, 3);
+}
+
 // Each function has as many samples in both runs, so a wrong pair shows as a change.
 TEST_F(Diff, MatchesScriptsAcrossMovedLinesAndCheckouts) {
   struct Case {

@@ -53,7 +53,7 @@ TEST(Binaries, OneThatWasOverwrittenAfterTheRecordingGivesNoNames) {
     done; cp right app)");
   const Outcome recorded = sandbox.run("perf record -q -B -N -e cpu-clock:u ./app");
   if (recorded.status != 0) GTEST_SKIP() << "perf cannot record here: " << recorded.err;
-  EXPECT_THAT(sandbox.output("stipple export --to folded perf.data"), HasSubstr("app;right "));
+  EXPECT_THAT(sandbox.output("sleep 0.05; ln app link; stipple export --to folded perf.data"), HasSubstr("app;right "));
   EXPECT_THAT(sandbox.output("sleep 0.05; cp wrong app; stipple export --to folded perf.data"),
               testing::AllOf(HasSubstr("app;app+0x"), testing::Not(HasSubstr("wrong"))));
 }

@@ -199,8 +199,10 @@ TEST(Language, AFaultAfterExitFiresErrorAndKeepsTheStatus) {
   };
   EXPECT_EQ(outcome(R"(BEGIN { exit(3); x = 1 / arg0; } BEGIN { trace("late"); })"), "eend\n3");
   EXPECT_EQ(outcome("BEGIN { x = 1 / arg0; } BEGIN { x = 2 / arg0; } BEGIN { exit(3); }"), "eeend\n3");
+  EXPECT_EQ(outcome("BEGIN { x = 1 / arg0; } ERROR { exit(1); } ERROR { exit(2); }"), "end\n1");
+  EXPECT_EQ(outcome("BEGIN { exit(0); } END { x = 1 / arg0; } ERROR { exit(1); }"), "ende\n0");
   EXPECT_EQ(outcome("BEGIN { exit(3); } END { exit(4); x = 1 / arg0; }"), "ende\n4");
-  EXPECT_EQ(outcome("BEGIN { x = 1 / arg0; } BEGIN { x = 2 / arg0; } ERROR { exit(1); }"), "eend\n1");
+  EXPECT_EQ(outcome("BEGIN { x = 1 / arg0; } BEGIN { x = 2 / arg0; } ERROR { exit(1); }"), "end\n1");
 }
 
 TEST(Language, ShortConversionsNarrowAsInC) {

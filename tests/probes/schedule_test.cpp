@@ -102,6 +102,12 @@ TEST(Schedule, AThreadsTimeIsThatOfItsSamples) {
   EXPECT_EQ(run_script("profile-2 { trace(vtimestamp / 1000000); }", seconds_of_samples(1)).out, "5001000\n");
 }
 
+TEST(Schedule, TheStatedRateCountsWhereEveryPeriodIsOne) {
+  LoadedProfile recording = seconds_of_samples(1);
+  for (Sample& sample : recording.samples) sample.period = 1;
+  EXPECT_EQ(run_script(R"(profile-100 { @ = count(); } END { printa("%@d", @); })", recording).out, "100\n");
+}
+
 TEST(Schedule, PeriodsCountAndNotTheStatedRate) {
   LoadedProfile recording = seconds_of_samples(1);
   for (Sample& sample : std::span(recording.samples).last(250)) {

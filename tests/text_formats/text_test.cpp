@@ -182,8 +182,9 @@ TEST_F(Folded, AThreadNamedLikeACommentKeepsItsSamples) {
 }
 
 TEST_F(Folded, CountsMayHaveAnExponent) {
-  EXPECT_EQ(folded("a;b 1.2e+10\na;c 5E2\na;d 25e-1\na;e 1.234567890123456789e18\n"),
+  EXPECT_EQ(folded("a;b 1.2e+10\na;c 5E+2\na;d 25e-1\na;e 1.234567890123456789e18\n"),
             "a;b 12000000000\na;c 500\na;d 3\na;e 1234567890123456789\n");
+  EXPECT_EQ(folded("commit 4512e07\na;b 1\n"), "a;b 1\n");
 }
 
 TEST_F(Folded, SaysWhereItHadToDecide) {

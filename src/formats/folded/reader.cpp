@@ -23,6 +23,8 @@ struct FoldedLine {
 
 // Writes out a number such as "1.2e+10", as awk prints large sums. A double would lose digits.
 std::optional<std::string> without_exponent(std::string_view mantissa, std::string_view exponent) {
+  // A hash such as 4512e07 is no number.
+  if (!contains(mantissa, ".") && !exponent.starts_with('+') && !exponent.starts_with('-')) return std::nullopt;
   if (exponent.starts_with('+')) exponent.remove_prefix(1);
   const auto shift = parse_number<int8_t>(exponent);
   const size_t point = std::min(mantissa.find('.'), mantissa.size());

@@ -256,10 +256,15 @@ std::optional<std::string> find_session(const std::string& path) {
 bool holds_sessions(const std::string& folder) {
   const std::string current = folder + "/current";
   std::error_code ignored;
-  if (!fs::is_directory(current, ignored) || fs::canonical(folder, ignored).filename() != "samples") return false;
+  if (!fs::is_directory(current, ignored)) return false;
+  const fs::path place = fs::canonical(folder, ignored);
+  if (place.filename() != "samples") return false;
+  if (has_sample_files(current)) return true;
   // People give these two names to folders of their own, too.
   const auto is_run = [](const std::string& name) { return fnmatch("run[1-9]*", name.c_str(), 0) == 0; };
-  return has_sample_files(current) || std::ranges::all_of(recordings_in(current), is_run);
+  const std::vector<std::string> runs = recordings_in(current);
+  return std::ranges::all_of(runs, is_run) && (place.parent_path().filename() == "oprofile_data" ||
+                                               (!runs.empty() && fs::is_directory(place / "previous", ignored)));
 }
 
 }  // namespace oprofile

@@ -40,7 +40,7 @@ struct FlameGraph {
 // Merges stacks by the names on them, below the names of their threads.
 class FlameTree {
  public:
-  // Boxes narrower than one part in this many are left out, which bounds the file. Their callers keep their weight.
+  // Boxes narrower than one part in this many are left out, but for their labels. Their callers keep their weight.
   static constexpr uint64_t kResolution = 50'000;
 
   FlameTree(const Profile& profile, const ExportOptions& options);
