@@ -29,6 +29,11 @@ bool is_ending(const siginfo_t& event) { return event.si_pid != 0 && event.si_co
 // A traced thread is not gone, and its parent is not told, until its tracer has done this.
 void reap(int32_t tid) { waitpid(tid, nullptr, WNOHANG | __WALL); }
 
+bool has_other_tracer(int32_t tid) {
+  const int32_t tracer = status_number(tid, "TracerPid:").value_or(0);
+  return tracer != 0 && tracer != gettid();
+}
+
 // Returns the errno of the step that fails, or 0.
 int try_on_child() {
   const Command child({"true"});
@@ -95,6 +100,11 @@ void ThreadStopper::reap_until_closed() {
 }
 
 bool ThreadStopper::request(int32_t tid) {
+  // An exec waits for the tracer of its threads, which may be stopping for Stipple, and a request waits for an exec.
+  if (has_traced() && has_other_tracer(tid)) {
+    errno = EPERM;
+    return false;
+  }
   // If the first fails and the second does not, an earlier request is still open.
   const int error = ptrace(PTRACE_SEIZE, tid, 0L, long{PTRACE_O_TRACESYSGOOD}) == 0 ? ESRCH : errno;
   // It stops at the end of its read, which another request would cut short again.
@@ -130,6 +140,11 @@ void ThreadStopper::serve(const std::function<void(StoppedThread&)>& visit) {
   }
 }
 
+bool ThreadStopper::has_traced() {
+  const std::lock_guard lock(mutex_);
+  return !traced_.empty();
+}
+
 void ThreadStopper::set_traced(int32_t tid, bool traced) {
   const std::lock_guard lock(mutex_);
   if (traced) {
@@ -143,7 +158,7 @@ void ThreadStopper::settle() {
   constexpr int kMostRounds = 50;
   for (int round = 0; round < kMostRounds; ++round) {
     serve();
-    if (const std::lock_guard lock(mutex_); traced_.empty()) return;
+    if (!has_traced()) return;
     std::this_thread::sleep_for(1ms);
   }
 }

@@ -39,6 +39,7 @@ class ThreadStopper {
 
  private:
   void reap_until_closed();
+  bool has_traced();
   void set_traced(int32_t tid, bool traced);
 
   int32_t command_;

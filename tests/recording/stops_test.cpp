@@ -244,6 +244,40 @@ TEST_P(EitherStop, FollowsAnExecAmongBusyThreads) {
   EXPECT_GT(count(profile, has(descents(600) + "spin")), 5);
 }
 
+// Each exec waits until the job's own tracer has reaped the other threads.
+TEST_P(EitherStop, DoesNotWaitForAnExecThatWaitsForAStoppedTracer) {
+  build(fmt::format("{}{}", kDescend, R"(
+    #include <sys/ptrace.h>
+    #include <sys/wait.h>
+    NOINLINE void spin(void) { for (;;) KEEP_FRAME(); }
+    NOINLINE void* start(void* unused) { descend(600, spin); return 0; }
+    NOINLINE void trace(void) {
+      for (int status, tid; (tid = waitpid(-1, &status, __WALL | WNOHANG)) >= 0;) {
+        if (tid > 0 && WIFSTOPPED(status)) ptrace(PTRACE_CONT, tid, 0, 0);
+      }
+    }
+    int main(int count, char** words) {
+      if (count == 1) {
+        const int child = fork();
+        if (child != 0) {
+          ptrace(PTRACE_SEIZE, child, 0, PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL);
+          descend(600, trace);
+          return 0;
+        }
+      }
+      char* next;
+      const int round = count > 1 ? atoi(words[1]) : 0;
+      if (round == 100) return 0;
+      asprintf(&next, "%d", round + 1);
+      pthread_t thread;
+      for (int i = 0; i < 2; i++) pthread_create(&thread, 0, start, 0);
+      execl("./app", "app", next, NULL);
+    })"),
+        "gcc -O2 -pthread -D_GNU_SOURCE");
+  const Outcome outcome = sandbox.run("timeout -s KILL 120 " + recorder() + "-q ./app");
+  EXPECT_EQ(outcome.status, 0) << outcome;
+}
+
 // The exec waits until its sibling is reaped, and the recorder's next request would wait for the exec.
 TEST_F(Stopping, AThreadThatAnExecKillsInItsStopIsReapedMeanwhile) {
   build(R"(
