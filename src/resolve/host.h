@@ -84,7 +84,7 @@ class Host {
   // The rest only a live host can do.
   virtual bool is_live() const { return false; }
   // Tells apart the contents that one inode has had, for a file without a build id; 0 if it cannot.
-  virtual uint64_t version_of(const MapEvent& /*event*/) { return 0; }
+  virtual uint64_t version_of(const MapEvent& /*event*/, const ParentFinder& /*parent_of*/) { return 0; }
   // Gets hold of a binary that has just been mapped, since open() may come when it is gone. Returns whether it did.
   virtual bool hold(const MappedFile& /*file*/, const MappedRange& /*range*/, const ParentFinder& /*parent_of*/) {
     return false;

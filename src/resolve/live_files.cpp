@@ -142,6 +142,14 @@ LiveFiles::Found LiveFiles::find_in_root_of(int32_t pid, const MappedFile& file,
   return {.binary = to_binary(read_elf(descriptor), file, root)};
 }
 
+// A short process has ended before its records are read, but most likely shared its root with one that has not.
+std::vector<int32_t> LiveFiles::likely_neighbours(int32_t pid, const ParentFinder& parent_of) const {
+  std::vector<int32_t> others;
+  for (pid = parent_of(pid); pid > 0 && others.size() < kMostAncestors; pid = parent_of(pid)) others.push_back(pid);
+  others.insert(others.end(), residents_.begin(), residents_.end());
+  return others;
+}
+
 LiveFiles::Found LiveFiles::find(const MappedFile& file, const MappedRange& range, const ParentFinder& parent_of) {
   if (Descriptor local = open_if_same(file.path, file, false)) {
     if (!is_worth_copying(local)) return {std::move(local)};
@@ -157,13 +165,7 @@ LiveFiles::Found LiveFiles::find(const MappedFile& file, const MappedRange& rang
       return {.binary = to_binary(read_elf(unnamed), file, root_of(range.pid))};
     }
   }
-  // A short process has ended before its records are read, but most likely shared its root with one that has not.
-  std::vector<int32_t> others;
-  for (int32_t pid = parent_of(range.pid); pid > 0 && others.size() < kMostAncestors; pid = parent_of(pid)) {
-    others.push_back(pid);
-  }
-  others.insert(others.end(), residents_.begin(), residents_.end());
-  for (const int32_t pid : others) {
+  for (const int32_t pid : likely_neighbours(range.pid, parent_of)) {
     if (Found found = find_in_root_of(pid, file, false)) return found;
   }
   return {};
@@ -183,7 +185,7 @@ void LiveFiles::release_unused(uint64_t time) {
   });
 }
 
-uint64_t LiveFiles::version_of(const MapEvent& event) const {
+uint64_t LiveFiles::version_of(const MapEvent& event, const ParentFinder& parent_of) const {
   if (!event.build_id.empty() || !event.path.starts_with('/')) return 0;
   struct stat status {};
   const auto is_at = [&](const std::string& root) {
@@ -193,7 +195,7 @@ uint64_t LiveFiles::version_of(const MapEvent& event) const {
   if (!is_at("") && !is_seen_by(event.pid)) {
     if (!has_proc_ || !may_have_reused_numbers(event) || access(root_of(event.pid).c_str(), F_OK) == 0) return 0;
     // Its container may have gone with it, and an earlier one may have had another file under the same numbers.
-    if (std::ranges::none_of(residents_, is_seen_by)) return kVersionOfNoFile;
+    if (std::ranges::none_of(likely_neighbours(event.pid, parent_of), is_seen_by)) return kVersionOfNoFile;
   }
   // If it was written after it was mapped, no file has the version that is wanted.
   const uint64_t lag = now() - event.time;

@@ -21,7 +21,7 @@ class LiveFiles {
   explicit LiveFiles(bool has_proc) : has_proc_(has_proc) {}
 
   // As those of Host, for absolute paths.
-  uint64_t version_of(const MapEvent& event) const;
+  uint64_t version_of(const MapEvent& event, const ParentFinder& parent_of) const;
   bool hold(const MappedFile& file, const MappedRange& range, const ParentFinder& parent_of);
   std::unique_ptr<Binary> open(const MappedFile& file, const MappedRange& range);
   static bool is_shadowed(const MappedFile& file);
@@ -42,6 +42,7 @@ class LiveFiles {
 
   Found find(const MappedFile& file, const MappedRange& range, const ParentFinder& parent_of);
   Found find_in_root_of(int32_t pid, const MappedFile& file, bool maps_it);
+  std::vector<int32_t> likely_neighbours(int32_t pid, const ParentFinder& parent_of) const;
   void release_unused(uint64_t time);
 
   bool has_proc_;

@@ -20,7 +20,9 @@ class LiveHost final : public Host {
   std::optional<KernelSymbol> kernel_symbol(RuntimeAddress address) override;
   bool is_live() const override { return true; }
   std::string cgroup_path(uint64_t id, int32_t tid, std::string_view recorded) override;
-  uint64_t version_of(const MapEvent& event) override { return files_.version_of(event); }
+  uint64_t version_of(const MapEvent& event, const ParentFinder& parent_of) override {
+    return files_.version_of(event, parent_of);
+  }
   bool hold(const MappedFile& file, const MappedRange& range, const ParentFinder& parent_of) override;
   bool is_shadowed(const MappedFile& file) override { return LiveFiles::is_shadowed(file); }
   bool is_outside(int32_t pid) const override { return pid == 0 && !sees_all_processes_; }

@@ -73,7 +73,7 @@ class TaskResolver final : public Resolver {
     AddressSpace& space = known_process(event.pid).space;
     space.map(mapping);
     stacks_.on_map(event, space);
-    mapping.module->on_mapped({event.pid, event.start, end}, [this](int32_t pid) { return tasks_.parent_of(pid); });
+    mapping.module->on_mapped({event.pid, event.start, end}, parent_of_);
   }
 
   void on_unmap(const UnmapEvent& event) override {
@@ -151,7 +151,7 @@ class TaskResolver final : public Resolver {
     auto known = modules_.find(key);
     if (known == modules_.end()) known = modules_.try_emplace(FileKey<std::string>(key)).first;
     std::list<CodeModule>& versions = known->second;
-    const uint64_t version = host_.version_of(file);
+    const uint64_t version = host_.version_of(file, parent_of_);
     if (versions.empty() || !versions.back().take_version(version)) {
       versions.emplace_back(file_of(file, version), anonymous ? ModuleKind::kAnonymous : ModuleKind::kUser, host_,
                             frames_);
@@ -167,6 +167,7 @@ class TaskResolver final : public Resolver {
   StackBuilder stacks_;
   DetailNames details_{host_, frames_, kernel_};
   TaskTable tasks_;
+  ParentFinder parent_of_ = [this](int32_t pid) { return tasks_.parent_of(pid); };
   CgroupNames cgroups_{host_};
   std::map<FileKey<std::string>, std::list<CodeModule>, std::less<>> modules_;
   std::set<std::string> privileged_;

@@ -101,6 +101,14 @@ TEST_F(Files, OfAShortContainerNeverGetTheNamesOfTheOneBefore) {
                       for i in $(seq 10); do ./contain tan "sh overlay tan 0.01"; done')");
   const std::string stacks = sandbox.output("stipple export --to folded");
   EXPECT_THAT(stacks, HasSubstr("red_inner"));
+  sandbox.output("rm profile.stipple");
+  // While a container lasts, its short processes keep their names.
+  sandbox.write(
+      "loop",
+      "sleep 0.7; sh overlay red 0; for i in $(seq 40); do LD_LIBRARY_PATH=/mnt/all /mnt/red 0.01; done; sleep 0.6");
+  const LoadedProfile looped = record_as_user("stipple record -q -- ./contain red 'sh loop'");
+  EXPECT_TRUE(has_whole(looped, frames_of("red")));
+  EXPECT_EQ(looped.profile.quality[Counter::kUnnamedNoBinary], 0);
   EXPECT_THAT(stacks, ::testing::Not(::testing::ContainsRegex("(^|\n)tan;[^\n]*red_")));
 }
 
