@@ -146,12 +146,12 @@ TEST_F(Merge, AnOutputDestroysNoInput) {
   }
 }
 
-TEST_F(Merge, AnArchiveNeverLandsAmongItsInputsUnasked) {
+TEST_F(Merge, AnArchiveAmongItsInputsGetsAWarning) {
   const std::string before = box.output("ln -s . day/here; find day");
   for (const char* name : {"'*.stipple'", "'l*'", ".", "./", "late/.", "late/..", "here"}) {
-    const Outcome outcome = box.run(fmt::format("cd day; stipple archive {}", name));
-    EXPECT_EQ(outcome.status, 2) << name;
-    EXPECT_THAT(outcome.err, HasSubstr("with -o")) << name;
+    const Outcome outcome = box.run(fmt::format("rm -rf copy; cp -a day copy; cd copy; stipple archive {}", name));
+    EXPECT_EQ(outcome.status, 0) << name;
+    EXPECT_THAT(outcome.err, HasSubstr("count them twice")) << name;
   }
   EXPECT_EQ(box.output("stipple archive day/; find day"), before);
   EXPECT_EQ(report("day.stipple")["samples"], 15);

@@ -20,18 +20,16 @@ namespace {
 constexpr double kDefaultPercent = 0.1;
 constexpr std::string_view kEnding = ".stipple";
 
-// It is never a file that `input` would stand for the next time, as every sample would then count twice.
 std::string default_output(std::string input) {
   if (input == "-") throw UsageError("name the archive of standard input with -o");
   while (input.size() > 1 && input.ends_with('/')) input.pop_back();
-  std::string output = input + std::string(kEnding);
   std::error_code absent;
-  if (!std::filesystem::is_directory(input, absent)) {
-    if (find_profiles({input}).front().path != input) throw UsageError("name the archive of a pattern with -o");
-    return input.ends_with(kEnding) ? input : output;
-  }
-  if (replaced_file(output).starts_with((std::filesystem::canonical(input) / "").string())) {
-    throw UsageError("name the archive of '{}' with -o, and put it outside that folder", input);
+  const bool is_folder = std::filesystem::is_directory(input, absent);
+  std::string output = input.ends_with(kEnding) && !is_folder ? input : input + std::string(kEnding);
+  if (is_folder ? replaced_file(output).starts_with((std::filesystem::canonical(input) / "").string())
+                : find_profiles({input}).front().path != input) {
+    tell_user(
+        fmt::format("'{}' may be read with its inputs next time, and count them twice; name it with -o.", output));
   }
   return output;
 }
