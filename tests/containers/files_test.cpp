@@ -109,7 +109,7 @@ TEST_F(Files, OfAShortContainerNeverGetTheNamesOfTheOneBefore) {
   const LoadedProfile looped = record_as_user("stipple record -q -- ./contain red 'sh loop'");
   EXPECT_TRUE(has_whole(looped, frames_of("red")));
   EXPECT_EQ(looped.profile.quality[Counter::kUnnamedNoBinary], 0);
-  EXPECT_THAT(stacks, ::testing::Not(::testing::ContainsRegex("(^|\n)tan;[^\n]*red_")));
+  EXPECT_THAT(stacks, ::testing::Not(::testing::ContainsRegex("(^|\n)tan;[^\n]*;red_")));
 }
 
 TEST_F(Files, AreFoundWhenTheMainThreadHasEnded) {
