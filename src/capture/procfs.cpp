@@ -74,15 +74,18 @@ int32_t living_thread(int32_t pid) {
   return found != threads.end() ? *found : pid;
 }
 
-std::optional<int32_t> status_number(int32_t tid, std::string_view key) {
+std::optional<uint32_t> status_number(int32_t tid, std::string_view key) {
   const std::string status = read_file(fmt::format("/proc/{}/status", tid)).value_or("");
   for (std::string_view line : split(status, '\n')) {
-    if (take_word(line) == key) return parse_number<int32_t>(line);
+    if (take_word(line) == key) return parse_number<uint32_t>(line.substr(line.rfind('\t') + 1));
   }
   return std::nullopt;
 }
 
-std::optional<int32_t> process_of(int32_t tid) { return status_number(tid, "Tgid:"); }
+std::optional<int32_t> process_of(int32_t tid) {
+  const auto pid = status_number(tid, "Tgid:");
+  return pid ? std::optional(static_cast<int32_t>(*pid)) : std::nullopt;
+}
 
 void fail_to_find(std::string_view noun, int32_t id) {
   if (errno == EMFILE) throw Error("cannot look for {} {}: {}", noun, id, describe_errno());

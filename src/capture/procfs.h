@@ -23,8 +23,9 @@ std::vector<int32_t> list_processes();
 std::vector<int32_t> list_threads(int32_t pid);
 // `pid`, or another of its threads if the main one has ended: /proc then shows no files and no memory under `pid`.
 int32_t living_thread(int32_t pid);
-// The one number behind `key`, such as "Tgid:", in /proc/TID/status.
-std::optional<int32_t> status_number(int32_t tid, std::string_view key);
+// The last number in a line of /proc/TID/status, such as "Tgid:". Of user ids that is the one for files, and of process
+// ids the innermost.
+std::optional<uint32_t> status_number(int32_t tid, std::string_view key);
 // The process that a thread belongs to.
 std::optional<int32_t> process_of(int32_t tid);
 // For a "process" or "thread" that the last look at /proc did not find.

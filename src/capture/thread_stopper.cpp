@@ -30,7 +30,7 @@ bool is_ending(const siginfo_t& event) { return event.si_pid != 0 && event.si_co
 void reap(int32_t tid) { waitpid(tid, nullptr, WNOHANG | __WALL); }
 
 bool has_other_tracer(int32_t tid) {
-  const int32_t tracer = status_number(tid, "TracerPid:").value_or(0);
+  const auto tracer = static_cast<int32_t>(status_number(tid, "TracerPid:").value_or(0));
   return tracer != 0 && tracer != gettid();
 }
 

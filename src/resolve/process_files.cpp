@@ -12,16 +12,9 @@
 namespace stipple {
 namespace {
 
-bool is_in_reach(const std::string& proc) { return access((proc + "/root/").c_str(), F_OK) == 0; }
+std::string proc_of(int32_t tid) { return fmt::format("/proc/{}", tid); }
 
-// The last number in a line of /proc/PID/status: of user ids the one for files, and of process ids the innermost.
-std::optional<uint32_t> last_in_status(const std::string& proc, std::string_view key) {
-  const std::string status = read_file(proc + "/status").value_or("");
-  for (const std::string_view line : split(status, '\n')) {
-    if (line.starts_with(key)) return parse_number<uint32_t>(line.substr(line.rfind('\t') + 1));
-  }
-  return std::nullopt;
-}
+bool is_in_reach(const std::string& proc) { return access((proc + "/root/").c_str(), F_OK) == 0; }
 
 std::optional<uint64_t> start_date(const std::string& proc) {
   constexpr size_t kStartField = 19;  // Counted from behind the name.
@@ -35,23 +28,25 @@ std::optional<uint64_t> start_date(const std::string& proc) {
 }  // namespace
 
 ProcessFiles::ProcessFiles(int32_t pid, uint64_t earliest_start, Quality& quality)
+    : ProcessFiles(pid, living_thread(pid), earliest_start, quality) {}
+
+ProcessFiles::ProcessFiles(int32_t pid, int32_t tid, uint64_t earliest_start, Quality& quality)
     : pid_(pid),
       quality_(quality),
-      in_reach_(is_in_reach(proc())),
-      temporary_(::open(in_reach_ ? (proc() + "/root/tmp").c_str() : "/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC)),
-      memory_(::open((proc() + "/mem").c_str(), O_RDONLY | O_CLOEXEC)),
-      own_pid_(in_reach_ ? static_cast<int32_t>(last_in_status(proc(), "NStgid:").value_or(pid)) : pid),
-      user_(last_in_status(proc(), "Uid:").value_or(geteuid())),
-      start_date_(start_date(fmt::format("/proc/{}", pid)).value_or(earliest_start)) {}
-
-std::string ProcessFiles::proc() const { return fmt::format("/proc/{}", living_thread(pid_)); }
+      in_reach_(is_in_reach(proc_of(tid))),
+      temporary_(::open(in_reach_ ? (proc_of(tid) + "/root/tmp").c_str() : "/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC)),
+      memory_(::open((proc_of(tid) + "/mem").c_str(), O_RDONLY | O_CLOEXEC)),
+      own_pid_(in_reach_ ? static_cast<int32_t>(status_number(tid, "NStgid:").value_or(pid)) : pid),
+      user_(status_number(tid, "Uid:").value_or(geteuid())),
+      start_date_(start_date(proc_of(pid)).value_or(earliest_start)) {}
 
 Descriptor ProcessFiles::open_perf_map() const {
   return open_at(temporary_.get(), fmt::format("perf-{}.map", own_pid_));
 }
 
 Descriptor ProcessFiles::open(const std::string& path) const {
-  return open_at(AT_FDCWD, is_in_reach(proc()) ? proc() + "/root" + path : path);
+  const std::string proc = proc_of(living_thread(pid_));
+  return open_at(AT_FDCWD, is_in_reach(proc) ? proc + "/root" + path : path);
 }
 
 Descriptor ProcessFiles::open_at(int directory, const std::string& path) const {
@@ -64,7 +59,8 @@ Descriptor ProcessFiles::open_at(int directory, const std::string& path) const {
   // An earlier process with the same id left it.
   if (to_nanoseconds(status.st_mtim) + kLongestTick < start_date_) return Descriptor();
   // A server may give up root before or after it makes the file.
-  if (!S_ISREG(status.st_mode) || (status.st_uid != user_ && status.st_uid != last_in_status(proc(), "Uid:"))) {
+  if (!S_ISREG(status.st_mode) ||
+      (status.st_uid != user_ && status.st_uid != status_number(living_thread(pid_), "Uid:"))) {
     quality_.note("A perf map or jitdump was ignored, as it is not a plain file that belongs to its process's user.");
     return Descriptor();
   }

@@ -25,7 +25,9 @@ class ProcessFiles {
   const Descriptor& memory() const { return memory_; }
 
  private:
-  std::string proc() const;
+  // `tid` is a thread of it that has not ended.
+  ProcessFiles(int32_t pid, int32_t tid, uint64_t earliest_start, Quality& quality);
+
   Descriptor open_at(int directory, const std::string& path) const;
 
   int32_t pid_;
