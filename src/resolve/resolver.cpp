@@ -116,7 +116,7 @@ class TaskResolver final : public Resolver {
       process.losses_seen = losses_;
       if (!process.launching) host_.describe_process(raw.pid, *this);
     }
-    if (raw.pid == 0 && !raw.in_kernel && host_.is_outside(raw.pid)) {
+    if (raw.pid == 0 && !raw.in_kernel && host_.is_outside(raw.pid) && !std::exchange(saw_outside_, true)) {
       profile_.quality.note(
           "Processes outside Stipple's PID namespace get no names and no whole stacks; record from the outer one.");
     }
@@ -173,6 +173,7 @@ class TaskResolver final : public Resolver {
   std::set<std::string> privileged_;
   uint64_t losses_ = 0;
   uint64_t exits_ = 0;
+  bool saw_outside_ = false;
 };
 
 }  // namespace

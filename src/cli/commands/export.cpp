@@ -70,12 +70,13 @@ int run_export(Arguments arguments) {
   Output output = is_binary(writer.name) ? create_binary_output(path) : Output::create(path);
   const auto exporter =
       writer.name == "html" ? page_exporter(input, options, output) : writer.create(input.profile(), options, output);
+  // Only this format stores the counters, and its readers measure them against the samples that it holds.
+  const bool stores_counters = writer.name == "stipple";
   Recount recount(input.profile(), *exporter);
   Totals exported;
-  exported.pass_to(recount);
+  exported.pass_to(stores_counters ? static_cast<SampleSink&>(recount) : *exporter);
   input.read(&exported);
-  // Only this format stores the counters, and its readers measure them against the samples that it holds.
-  if (writer.name == "stipple" && exported.samples() < input.totals().samples()) recount.narrow(input.quality());
+  if (stores_counters && exported.samples() < input.totals().samples()) recount.narrow(input.quality());
   const std::vector<std::string> dropped = exporter->finish();
   output.flush();
   tell_shortfalls(input, exported);
